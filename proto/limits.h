@@ -1,0 +1,21 @@
+// Limits that both ends of the API enforce.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+
+namespace ebbscale::proto {
+
+inline constexpr int max_long_side = 4096;
+inline constexpr int max_short_side = 2304;
+
+// The largest frame, as three planes of 16 bits, with room for the fields around it.
+inline constexpr int max_request_bytes = max_long_side * max_short_side * 3 * 2 + 1024;
+inline constexpr int max_reply_bytes = 4 * max_request_bytes;
+
+constexpr bool frame_size_allowed(std::int64_t width, std::int64_t height) {
+  const auto [short_side, long_side] = std::minmax(width, height);
+  return short_side >= 1 && short_side <= max_short_side && long_side <= max_long_side;
+}
+
+}  // namespace ebbscale::proto

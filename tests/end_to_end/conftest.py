@@ -1,0 +1,18 @@
+import os
+
+import pytest
+from programs import BUILD, Daemon
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _private_state():
+    """Keeps compiled kernels in the build tree, away from the user's own state folder."""
+    os.environ["XDG_STATE_HOME"] = str(BUILD / "test-state")
+    os.environ["POCL_CACHE_DIR"] = str(BUILD / "test-state/pocl")
+
+
+@pytest.fixture(scope="session")
+def daemon(tmp_path_factory):
+    """One daemon with the shipped models, for tests that leave it as they found it."""
+    with Daemon(tmp_path_factory.mktemp("daemon")) as running:
+        yield running

@@ -1,0 +1,61 @@
+"""Runs the real programs, as a user would."""
+
+import json
+import os
+import signal
+import socket
+import subprocess
+import time
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("EBBSCALE_BUILD", ROOT / "build/release"))
+CLIENT = BUILD / "bin/ebbscale"
+DAEMON = BUILD / "bin/ebbscaled"
+SAMPLES = Path("/usr/lib/python3/dist-packages/imageio/resources/images")
+
+
+def run(*command, status=0, **options):
+    """Runs a command to its end and checks its exit status."""
+    options = {"capture_output": True, "text": True, "timeout": 300, **options}
+    result = subprocess.run([str(word) for word in command], check=False, **options)
+    assert result.returncode == status, result.stderr
+    return result
+
+
+class Daemon:
+    """`ebbscaled serve` on a socket and a sysfs tree of its own, both under `folder`."""
+
+    def __init__(self, folder, *arguments, env=None):
+        self.socket = folder / "socket"
+        self.address = f"unix:{self.socket}"
+        self.log = folder / "daemon.log"
+        self.sysfs = folder / "sys"
+        self.sysfs.mkdir(parents=True, exist_ok=True)
+        command = [DAEMON, "serve", "--listen", self.address, "--sysfs-root", self.sysfs]
+        with self.log.open("w") as log:
+            self.process = subprocess.Popen([*command, *map(str, arguments)], stderr=log, env=env)
+        while not self._listening():
+            assert self.process.poll() is None, self.log.read_text()
+            time.sleep(0.02)
+
+    def _listening(self):
+        with socket.socket(socket.AF_UNIX) as probe:
+            return probe.connect_ex(str(self.socket)) == 0
+
+    def client(self, *arguments, **options):
+        return run(CLIENT, *arguments, "--address", self.address, **options)
+
+    def status(self):
+        return json.loads(self.client("status", "--json").stdout)
+
+    def stop(self):
+        self.process.send_signal(signal.SIGTERM)
+        return self.process.wait(timeout=60)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        if self.process.poll() is None:
+            assert self.stop() == 0, self.log.read_text()
