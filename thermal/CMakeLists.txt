@@ -1,0 +1,2 @@
+add_library(ebbscale_thermal STATIC toml_file.cc)
+target_link_libraries(ebbscale_thermal PUBLIC ebbscale_options PRIVATE tomlplusplus::tomlplusplus)

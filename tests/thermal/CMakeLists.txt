@@ -1,0 +1,1 @@
+ebbscale_test(thermal_test ebbscale_thermal toml_file_test.cc)
