@@ -1,2 +1,17 @@
-add_library(ebbscale_thermal STATIC toml_file.cc)
-target_link_libraries(ebbscale_thermal PUBLIC ebbscale_options PRIVATE tomlplusplus::tomlplusplus)
+add_library(
+  ebbscale_thermal STATIC
+  slope.cc
+  toml_file.cc
+  sensors/android_thermal.cc
+  sensors/device_profile.cc
+  sensors/device_sensors.cc
+  sensors/gpu_clock.cc
+  sensors/sensor_group.cc
+  sensors/sensor_index.cc
+  sensors/sysfs.cc
+  sensors/thermometer.cc
+  simulated/phone_spec.cc
+  simulated/simulated_phone.cc
+  simulated/thermal_ladder.cc)
+target_link_libraries(ebbscale_thermal PUBLIC ebbscale_options PRIVATE tomlplusplus::tomlplusplus
+                                                                       ${CMAKE_DL_LIBS})

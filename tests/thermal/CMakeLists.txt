@@ -1,1 +1,16 @@
-ebbscale_test(thermal_test ebbscale_thermal toml_file_test.cc)
+ebbscale_test(thermal_test ebbscale_thermal sensors_test.cc simulated_phone_test.cc
+              toml_file_test.cc)
+
+# A libandroid.so for each of two releases, in a folder of its own.
+foreach(release 11 15)
+  set(library stand_in_android_${release})
+  add_library(${library} MODULE stand_in_android.cc)
+  target_link_libraries(${library} PRIVATE ebbscale_options)
+  target_compile_definitions(${library} PRIVATE ANDROID_${release})
+  set_target_properties(
+    ${library} PROPERTIES OUTPUT_NAME android
+                          LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests/android-${release}")
+  add_dependencies(thermal_test ${library})
+  target_compile_definitions(thermal_test
+                             PRIVATE ANDROID_${release}_LIBRARY="$<TARGET_FILE:${library}>")
+endforeach()

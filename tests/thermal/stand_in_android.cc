@@ -1,0 +1,50 @@
+// Stands in for libandroid.so. Like the real one, it refuses a used `out` pointer, and a manager
+// from before the service restarted never works again.
+#include "tests/thermal/stand_in_android.h"
+
+#include <cerrno>
+#include <cstddef>
+
+using ebbscale::tests::StandInAndroid;
+
+struct Manager {
+  int service_generation;
+};
+
+extern "C" {
+
+StandInAndroid stand_in_android;
+
+Manager* AThermal_acquireManager() {
+  if (!stand_in_android.booted) return nullptr;
+  ++stand_in_android.live_managers;
+  return new Manager{stand_in_android.service_generation};
+}
+
+void AThermal_releaseManager(Manager* manager) {
+  --stand_in_android.live_managers;
+  delete manager;
+}
+
+int AThermal_getCurrentThermalStatus(Manager* manager) {
+  const bool connected = manager->service_generation == stand_in_android.service_generation;
+  return connected ? stand_in_android.status : -1;
+}
+
+#ifndef ANDROID_11
+float AThermal_getThermalHeadroom(Manager* /*manager*/, int /*forecast_s*/) {
+  return stand_in_android.headroom;
+}
+
+int AThermal_getThermalHeadroomThresholds(Manager* /*manager*/,
+                                          const StandInAndroid::Threshold** out,
+                                          std::size_t* count) {
+  ++stand_in_android.threshold_requests;
+  if (*out != nullptr) return EINVAL;
+  if (!stand_in_android.has_thresholds) return ENOSYS;
+  *out = stand_in_android.thresholds.data();
+  *count = stand_in_android.thresholds.size();
+  return 0;
+}
+#endif
+}

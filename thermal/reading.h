@@ -1,0 +1,33 @@
+// All that a policy may know of a phone's heat, whether the phone is real or simulated.
+#pragma once
+
+#include <chrono>
+#include <optional>
+
+namespace ebbscale::thermal {
+
+// A duration, or a time counted from the start of a run.
+using Seconds = std::chrono::duration<double>;
+
+// Android's headroom rises by 1 over this many degrees of skin temperature.
+inline constexpr double kHeadroomSpanC = 30;
+
+// One sample. What the device does not have, or did not give, is empty.
+struct Reading {
+  std::optional<double> gpu_c;
+  // The device has a GPU sensor, but none can be trusted now.
+  bool gpu_lost = false;
+  // Set while one of several GPU sensors is dropped: how far above gpu_c it last read.
+  std::optional<double> gpu_doubt_c;
+  std::optional<double> skin_c;
+
+  std::optional<double> headroom;           // higher is hotter; 1 is Android's SEVERE
+  std::optional<double> throttle_headroom;  // where the OS says that it starts to throttle
+  std::optional<int> os_status;             // Android's, from 0 (NONE) to 6 (SHUTDOWN)
+
+  std::optional<double> gpu_mhz;
+  std::optional<double> gpu_cap_mhz;
+  std::optional<bool> throttled;
+};
+
+}  // namespace ebbscale::thermal

@@ -1,0 +1,66 @@
+#include "thermal/sensors/android_thermal.h"
+
+#include <dlfcn.h>
+
+#include <cmath>
+#include <span>
+
+namespace ebbscale::thermal {
+namespace {
+
+// Android allocates on each request for thresholds, and may have none to give.
+constexpr int kPollsBetweenThresholdRequests = 60;
+
+template <typename Function>
+Function symbol(void* library, const char* name) {
+  return library != nullptr ? reinterpret_cast<Function>(dlsym(library, name)) : nullptr;
+}
+
+}  // namespace
+
+AndroidThermal::AndroidThermal(const std::string& library)
+    : library_(dlopen(library.c_str(), RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE), dlclose),
+      acquire_(symbol<decltype(acquire_)>(library_.get(), "AThermal_acquireManager")),
+      status_(symbol<decltype(status_)>(library_.get(), "AThermal_getCurrentThermalStatus")),
+      headroom_(symbol<decltype(headroom_)>(library_.get(), "AThermal_getThermalHeadroom")),
+      thresholds_(
+          symbol<decltype(thresholds_)>(library_.get(), "AThermal_getThermalHeadroomThresholds")),
+      manager_(nullptr, symbol<void (*)(Manager*)>(library_.get(), "AThermal_releaseManager")) {}
+
+AndroidThermal::State AndroidThermal::poll() {
+  if (!library_) return {};
+  if (acquire_ == nullptr || status_ == nullptr || manager_.get_deleter() == nullptr) {
+    return {.fault = "Android's thermal API needs Android 11"};
+  }
+  // The manager is null until the system has booted.
+  if (!manager_) manager_.reset(acquire_());
+  const int status = manager_ ? status_(manager_.get()) : -1;
+  if (status < 0) {
+    manager_.reset();  // it looks the service up only once, so an error is for good
+    return {.fault = "Android's thermal service does not answer"};
+  }
+
+  const float headroom = headroom_ != nullptr ? headroom_(manager_.get(), 0) : NAN;
+  if (!std::isfinite(headroom) || headroom < 0) {
+    return {.status = status, .fault = "Android reports no thermal headroom"};
+  }
+  if (!throttle_headroom_ && polls_until_asking_-- == 0) {
+    throttle_headroom_ = lowest_threshold();
+    polls_until_asking_ = kPollsBetweenThresholdRequests;
+  }
+  return {.status = status, .headroom = headroom, .throttle_headroom = throttle_headroom_};
+}
+
+std::optional<double> AndroidThermal::lowest_threshold() const {
+  const Threshold* thresholds = nullptr;  // Android refuses anything but null
+  std::size_t count = 0;
+  if (thresholds_ == nullptr || thresholds_(manager_.get(), &thresholds, &count) != 0) return {};
+  std::optional<double> lowest;
+  for (const auto [headroom, status] : std::span(thresholds, count)) {
+    const bool defined = status > 0 && std::isfinite(headroom) && headroom > 0;
+    if (defined && (!lowest || headroom < *lowest)) lowest = headroom;
+  }
+  return lowest;
+}
+
+}  // namespace ebbscale::thermal

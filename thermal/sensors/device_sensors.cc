@@ -1,0 +1,48 @@
+#include "thermal/sensors/device_sensors.h"
+
+namespace ebbscale::thermal {
+namespace {
+
+// Seconds of work without any change. A working die flickers within seconds; a case is slow, and
+// some of its sensors give whole degrees.
+constexpr int kGpuStuckAfter = 60;
+constexpr int kSkinStuckAfter = 300;
+
+}  // namespace
+
+DeviceSensors::DeviceSensors(const DeviceProfile& profile, const std::filesystem::path& sysfs_root,
+                             AndroidThermal android)
+    : index_(sysfs_root),
+      gpu_(index_, profile.gpu_sensors, kGpuStuckAfter),
+      skin_(index_, profile.skin_sensors, kSkinStuckAfter),
+      clock_(sysfs_root),
+      android_(std::move(android)) {}
+
+Reading DeviceSensors::read(bool busy) {
+  const auto gpu = gpu_.sample(busy);
+  const auto skin = skin_.sample(busy);
+  const auto clock = clock_.read();
+  const auto android = android_.poll();
+
+  report_ = {.gpu_sensors = gpu.used, .skin_sensors = skin.used, .faults = gpu.faults};
+  report_.faults.insert(report_.faults.end(), skin.faults.begin(), skin.faults.end());
+  if (!android.fault.empty()) report_.faults.push_back(android.fault);
+
+  std::optional<bool> throttled = clock.throttled;
+  if (android.status > 0) throttled = true;
+  // A phone whose thermal HAL is not ready has status 0 however hot it is, and no headroom.
+  if (!throttled.has_value() && android.headroom) throttled = false;
+
+  return {.gpu_c = gpu.celsius,
+          .gpu_lost = !gpu.celsius && !gpu_.empty(),
+          .gpu_doubt_c = gpu.doubt_c,
+          .skin_c = skin.celsius,
+          .headroom = android.headroom,
+          .throttle_headroom = android.throttle_headroom,
+          .os_status = android.status,
+          .gpu_mhz = clock.mhz,
+          .gpu_cap_mhz = clock.cap_mhz,
+          .throttled = throttled};
+}
+
+}  // namespace ebbscale::thermal

@@ -1,0 +1,156 @@
+#include "thermal/simulated/simulated_phone.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+namespace ebbscale::thermal {
+namespace {
+
+// Android's thermal statuses.
+constexpr int kNone = 0;
+constexpr int kLight = 1;
+constexpr int kSevere = 3;
+
+// The least that any frame costs, so that time passes however small it is.
+constexpr Seconds kKernelLaunch{20e-6};
+
+}  // namespace
+
+SimulatedPhone::SimulatedPhone(PhoneSpec spec, std::uint64_t seed)
+    : spec_(std::move(spec)),
+      ladder_(spec_.thermal.r_k_per_w, spec_.thermal.c_j_per_k, spec_.thermal.start_c),
+      sensor_noise_(seed),
+      work_noise_(~seed),
+      chosen_step_(spec_.gpu.steps.size() - 1),
+      requested_step_(chosen_step_),
+      truth_{.peak_skin_c = skin_c()} {
+  watch_skin();
+}
+
+Reading SimulatedPhone::read() {
+  const auto& [die_noise_c, die_step_c, skin_noise_c] = spec_.sensors;
+  double die_c = ladder_.celsius()[0] + die_noise_c * sensor_noise_();
+  if (die_step_c > 0) die_c = std::round(die_c / die_step_c) * die_step_c;
+  const double noisy_skin_c = skin_c() + skin_noise_c * sensor_noise_();
+  const auto headroom_at = [&](double celsius) {
+    return std::max(0.0, 1 + (celsius - spec_.os.severe_skin_c) / kHeadroomSpanC);
+  };
+
+  Reading reading{.gpu_c = die_c,
+                  .skin_c = noisy_skin_c,
+                  .headroom = headroom_at(noisy_skin_c),
+                  .os_status = throttled_ ? kLight : kNone,
+                  .gpu_mhz = clock().mhz,
+                  .gpu_cap_mhz = spec_.gpu.steps[cap()].mhz,
+                  .throttled = throttled_};
+  if (skin_c() >= spec_.os.severe_skin_c) reading.os_status = kSevere;
+  if (spec_.os.reports_thresholds) {
+    reading.throttle_headroom = headroom_at(spec_.os.throttle_skin_c);
+  }
+  return reading;
+}
+
+void SimulatedPhone::request_gpu_mhz(double mhz) {
+  const std::size_t step = step_at_most(mhz);
+  if (step == requested_step_) return;
+  requested_step_ = step;
+  switch_at_ = now_ + spec_.gpu.switch_time;
+}
+
+void SimulatedPhone::start_frame(double macs) {
+  // One factor for the frame, and one for each stretch between milestones, of which a frame
+  // without milestones has one.
+  const double frame_factor = jitter_factor();
+  gpu_left_ = Seconds(macs / (spec_.gpu.gmac_per_s * 1e9)) * frame_factor * jitter_factor();
+  gpu_left_ = std::max(gpu_left_, kKernelLaunch);
+  cpu_left_ = spec_.cpu.per_frame;
+  cost_ = {};
+}
+
+std::optional<SimulatedPhone::FrameCost> SimulatedPhone::run_until(Seconds time) {
+  const bool had_frame = busy();
+  while (now_ < time) {
+    run_steadily(time);
+    watch_skin();
+    if (had_frame && !busy()) return cost_;
+  }
+  return std::nullopt;
+}
+
+std::size_t SimulatedPhone::step_at_most(double mhz) const {
+  std::size_t step = spec_.gpu.steps.size() - 1;
+  while (step > 0 && spec_.gpu.steps[step].mhz > mhz) --step;
+  return step;
+}
+
+std::size_t SimulatedPhone::cap() const {
+  return throttled_ ? step_at_most(spec_.os.throttled_gpu_mhz) : spec_.gpu.steps.size() - 1;
+}
+
+const ClockStep& SimulatedPhone::clock() const {
+  return spec_.gpu.steps[std::min(chosen_step_, cap())];
+}
+
+double SimulatedPhone::skin_c() const {
+  const PerNode& weights = spec_.thermal.skin_weights;
+  return std::inner_product(weights.begin(), weights.end(), ladder_.celsius().begin(), 0.0);
+}
+
+double SimulatedPhone::jitter_factor() {
+  return std::max(0.1, 1 + spec_.gpu.jitter * work_noise_());
+}
+
+// Runs for one stretch in which no power or speed changes, ending at `limit` or before.
+void SimulatedPhone::run_steadily(Seconds limit) {
+  if (now_ >= switch_at_) {
+    chosen_step_ = requested_step_;
+    switch_at_ = Seconds::max();
+  }
+  const bool cpu_busy = cpu_left_ > Seconds(0);
+  const bool gpu_busy = gpu_left_ > Seconds(0) && !(spec_.cpu.serial && cpu_busy);
+  const double cpu_slowdown = throttled_ ? spec_.os.throttled_cpu_slowdown : 1;
+  const double gpu_slowdown =
+      std::pow(spec_.gpu.steps.back().mhz / clock().mhz, spec_.gpu.clock_exponent);
+  const Seconds cpu_done = cpu_busy ? now_ + cpu_left_ * cpu_slowdown : Seconds::max();
+  const Seconds gpu_done = gpu_busy ? now_ + gpu_left_ * gpu_slowdown : Seconds::max();
+
+  const auto& thermal = spec_.thermal;
+  const Seconds end =
+      std::min({limit, cpu_done, gpu_done, switch_at_, now_ + ladder_.longest_step(),
+                thermal.ambient_c.next_change(now_), thermal.other_apps_w.next_change(now_)});
+  const Seconds span = end - now_;
+
+  double busy_w = 0;
+  if (cpu_busy) {
+    busy_w += throttled_ ? spec_.cpu.throttled_busy_w : spec_.cpu.busy_w;
+    cpu_left_ = (cpu_done - end) / cpu_slowdown;
+  }
+  if (gpu_busy) {
+    busy_w += clock().busy_w;
+    gpu_left_ = (gpu_done - end) / gpu_slowdown;
+    cost_.gpu_time += span;
+    cost_.throttled = throttled_;
+  }
+  cost_.joules += busy_w * span.count();
+  if (throttled_) truth_.throttled += span;
+
+  PerNode watts = thermal.idle_w;
+  watts[0] += busy_w + thermal.other_apps_w.at(now_);
+  ladder_.step(span, watts, thermal.ambient_c.at(now_));
+  now_ = end;
+}
+
+void SimulatedPhone::watch_skin() {
+  const double celsius = skin_c();
+  truth_.peak_skin_c = std::max(truth_.peak_skin_c, celsius);
+  if (throttled_) {
+    throttled_ = celsius > spec_.os.release_skin_c;
+  } else if (celsius >= spec_.os.throttle_skin_c) {
+    throttled_ = true;
+    ++truth_.throttle_events;
+    if (!truth_.first_throttle) truth_.first_throttle = now_;
+  }
+}
+
+}  // namespace ebbscale::thermal
