@@ -1,0 +1,10 @@
+add_library(
+  ebbscale_governor STATIC
+  critical_temperature.cc
+  governor.cc
+  policies/atm_policy.cc
+  policies/by_name.cc
+  simulation/run.cc
+  simulation/score.cc
+  simulation/simulation.cc)
+target_link_libraries(ebbscale_governor PUBLIC ebbscale_thermal PRIVATE spdlog::spdlog)

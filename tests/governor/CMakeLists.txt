@@ -1,0 +1,1 @@
+ebbscale_test(governor_test ebbscale_governor governor_test.cc simulation_test.cc)

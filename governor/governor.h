@@ -1,0 +1,66 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "governor/policies/policy.h"
+#include "thermal/slope.h"
+
+namespace ebbscale::governor {
+
+using thermal::Seconds;
+
+struct FrameOutcome {
+  int exit = 0;
+  Seconds gpu_time{};
+  Seconds total_time{};  // from its arrival
+  bool late = false;
+};
+
+// Sums over the frames that ended between two samples.
+struct FrameTally {
+  int computed = 0;
+  int late = 0;  // dropped ones too
+  int exit_sum = 0;
+  Seconds gpu_time{};
+  Seconds total_time{};
+};
+
+// One second of history.
+struct Record {
+  Seconds time{};
+  Conditions conditions;
+  FrameTally frames;
+};
+
+// Turns samples into the conditions that a policy plans from. It has no clock and no lock of its
+// own: callers give the time, and take turns.
+class Governor {
+ public:
+  Governor(std::unique_ptr<Policy> policy, CriticalSources sources);
+
+  // Call once a second.
+  Record observe(Seconds now, const thermal::Reading& reading);
+
+  // What a frame that began now would meet, and get.
+  Conditions conditions(Seconds now) const;
+  Plan preview(const Job& job, Seconds now) const;
+
+  Plan begin_frame(const Job& job, Seconds now);
+  void end_frame(const FrameOutcome& outcome, Seconds now);
+  // A frame fell due before it could begin.
+  void drop_frame() { ++tally_.late; }
+
+  bool worked_since_sample() const { return last_work_ >= sampled_at_; }
+
+ private:
+  std::unique_ptr<Policy> policy_;
+  CriticalSources sources_;
+  thermal::Slope slope_;
+  Conditions sampled_;  // its critical temperature is that of the latest spell of work
+  Seconds sampled_at_{};
+  std::optional<Seconds> last_work_;
+  FrameTally tally_;
+};
+
+}  // namespace ebbscale::governor

@@ -1,0 +1,57 @@
+#include "governor/policies/atm_policy.h"
+
+#include <spdlog/fmt/fmt.h>
+
+#include <algorithm>
+
+namespace ebbscale::governor {
+namespace {
+
+constexpr double kFirstPercent = 60;
+constexpr double kLastPercent = 80;
+
+}  // namespace
+
+std::vector<double> exit_boundaries_c(double critical_c, int exits) {
+  std::vector<double> boundaries_c;
+  for (int i = 0; i < exits - 1; ++i) {
+    const double along = exits == 2 ? 0.5 : static_cast<double>(i) / (exits - 2);
+    boundaries_c.push_back(critical_c * (kFirstPercent + along * (kLastPercent - kFirstPercent)) /
+                           100);
+  }
+  return boundaries_c;
+}
+
+Plan AtmPolicy::plan(const Job& job, const Conditions& conditions) const {
+  const auto& [reading, slope_c_per_s, critical] = conditions;
+  const int deepest = job.deepest_exit();
+  if (!reading.gpu_c && !reading.gpu_lost) {
+    return {.exit = deepest, .reason = "not managing heat: there is no GPU temperature sensor"};
+  }
+  if (!critical) {
+    return {.exit = deepest,
+            .reason =
+                "not managing heat: this device has no critical temperature; "
+                "set governor.critical_c to give it one"};
+  }
+  if (!reading.gpu_c) {
+    return {.exit = 1, .reason = "cautious: the GPU's temperature is lost", .manages_heat = true};
+  }
+
+  const double gpu_c = *reading.gpu_c + reading.gpu_doubt_c.value_or(0);
+  const auto boundaries_c = exit_boundaries_c(critical->celsius, deepest);
+  const auto passed = std::ranges::count_if(boundaries_c, [&](double c) { return gpu_c > c; });
+  Plan plan{.exit = deepest - static_cast<int>(passed),
+            .reason = fmt::format("GPU at {:.1f} °C is past {} of {} boundaries", gpu_c, passed,
+                                  boundaries_c.size()),
+            .manages_heat = true};
+  if (reading.gpu_doubt_c) {
+    plan.reason += "; cautious, since a GPU sensor is dropped";
+  } else if (passed > 0 && slope_c_per_s && *slope_c_per_s <= 0) {
+    ++plan.exit;
+    plan.reason += "; not heating, so one exit deeper";
+  }
+  return plan;
+}
+
+}  // namespace ebbscale::governor

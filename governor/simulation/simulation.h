@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+
+#include "governor/governor.h"
+#include "thermal/simulated/simulated_phone.h"
+
+namespace ebbscale::governor {
+
+// The daemon's frame loop in virtual time: it feeds a simulated phone with a job's frames, as the
+// governor plans them. The governor gets readings and frame times, and nothing else of the phone.
+class Simulation {
+ public:
+  using FrameListener =
+      std::function<void(const FrameOutcome&, const thermal::SimulatedPhone::FrameCost&)>;
+
+  // The governor must outlive this.
+  Simulation(thermal::SimulatedPhone phone, Governor& governor, FrameListener on_frame = {});
+
+  // The job's first frame arrives now. With no job the phone idles, once its frame is done.
+  void set_job(std::optional<Job> job);
+  void run_until(Seconds time);
+  // Reads the phone's sensors and gives the reading to the governor.
+  Record sample() { return governor_.observe(phone_.now(), phone_.read()); }
+
+  const thermal::SimulatedPhone& phone() const { return phone_; }
+
+ private:
+  struct Running {
+    int exit = 0;
+    Seconds arrival{};
+    Seconds due{};
+  };
+
+  Seconds arrival_of(std::int64_t frame) const;
+  void start_waiting_frame();
+  void finish_frame(const thermal::SimulatedPhone::FrameCost& cost);
+
+  thermal::SimulatedPhone phone_;
+  Governor& governor_;
+  FrameListener on_frame_;
+  std::optional<Job> job_;
+  Seconds job_start_{};
+  std::int64_t next_frame_ = 0;
+  Running running_;
+};
+
+}  // namespace ebbscale::governor
