@@ -1,0 +1,41 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "client/media/libav.h"
+
+struct AVFilterContext;
+struct AVFilterGraph;
+
+namespace ebbscale::client {
+
+// Runs pictures or sound through a libavfilter chain. The chain, or the frames' format, may
+// change from one frame to the next: the old graph is then drained and a new one built.
+class Filter {
+ public:
+  // Frames go in, and come out to `deliver`, with timestamps in `time_base`.
+  Filter(AVRational time_base, std::function<void(Frame)> deliver)
+      : time_base_(time_base), deliver_(std::move(deliver)) {}
+
+  void push(Frame frame, const std::string& chain);
+  void flush();
+
+ private:
+  struct FreeGraph {
+    void operator()(AVFilterGraph* graph) const;
+  };
+
+  std::string source_for(const AVFrame& frame) const;
+  void build();
+  void drain();
+
+  AVRational time_base_;
+  std::function<void(Frame)> deliver_;
+  std::string description_;
+  std::unique_ptr<AVFilterGraph, FreeGraph> graph_;
+  AVFilterContext* source_ = nullptr;
+  AVFilterContext* sink_ = nullptr;
+};
+
+}  // namespace ebbscale::client

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <atomic>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "client/media/input/stream_reader.h"
+#include "client/media/libav.h"
+
+namespace ebbscale::client {
+
+// The packets of one input, on one unbroken timeline.
+class Demuxer {
+ public:
+  // `path` is a file's name and never a URL; "-" is stdin. Throws unless there is video in it.
+  explicit Demuxer(const std::string& path);
+
+  // For messages.
+  const std::string& name() const { return name_; }
+  AVFormatContext& container() const { return *container_; }
+  AVStream& video() const { return *video_; }
+  // A picture format, which may be animated.
+  bool picture() const;
+  // MPEG streams are cut and joined anywhere, so gaps and a ragged start are normal in them.
+  bool broadcast() const { return (container_->iformat->flags & AVFMT_TS_DISCONT) != 0; }
+
+  // Skips ahead if it can, to where decoding gives every frame from `time_us` on.
+  bool seek_before(std::int64_t time_us);
+  // Null at the end, after Ctrl-C, and after cancel().
+  Packet read();
+  // What was wrong with the input in the latest read(); empty if nothing was.
+  const std::string& fault() const { return fault_; }
+  // May be called from any thread.
+  void cancel() { cancelled_ = true; }
+
+ private:
+  struct Timeline {
+    std::int64_t last_us = AV_NOPTS_VALUE;
+    std::int64_t next_us = 0;
+    std::int64_t offset_us = 0;
+  };
+
+  bool stopping() const;
+  void open(const std::string& path);
+  void choose_video();
+  bool cut_short() const;
+  void close_jumps(AVPacket& packet);
+
+  std::string name_;
+  std::atomic<bool> cancelled_ = false;
+  std::optional<StreamReader> reader_;
+  std::unique_ptr<AVFormatContext, Release<avformat_close_input>> container_;
+  AVStream* video_ = nullptr;
+  bool first_frame_only_ = false;
+  std::int64_t read_up_to_ = -1;  // the end of the latest packet, in bytes
+  std::string fault_;
+  std::vector<Timeline> timelines_;
+  std::int64_t latest_offset_us_ = 0;
+};
+
+}  // namespace ebbscale::client

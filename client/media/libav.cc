@@ -1,0 +1,60 @@
+#include "client/media/libav.h"
+
+#include <fmt/core.h>
+
+#include <array>
+#include <cstdio>
+#include <stdexcept>
+#include <utility>
+
+namespace ebbscale::client {
+namespace {
+
+thread_local std::string logged_error;
+
+void on_log(void* /*object*/, int level, const char* format, va_list arguments) {
+  if ((level & 0xff) > AV_LOG_ERROR || !logged_error.empty()) return;
+  std::array<char, 256> text{};
+  std::vsnprintf(text.data(), text.size(), format, arguments);
+  logged_error = text.data();
+  logged_error.erase(logged_error.find_last_not_of(" .!\n") + 1);
+}
+
+}  // namespace
+
+void capture_libav_log() { av_log_set_callback(on_log); }
+
+std::string take_logged_error() { return std::exchange(logged_error, {}); }
+
+std::string explain(int code) {
+  if (!logged_error.empty()) return take_logged_error();
+  std::array<char, AV_ERROR_MAX_STRING_SIZE> text{};
+  return av_make_error_string(text.data(), text.size(), code);
+}
+
+void check(int code, std::string_view failure) {
+  if (code < 0) throw std::runtime_error(fmt::format("{}: {}", failure, explain(code)));
+  logged_error.clear();
+}
+
+Codec open_decoder(const AVStream& stream, std::string_view failure) {
+  const AVCodec* codec = avcodec_find_decoder(stream.codecpar->codec_id);
+  if (!codec) {
+    throw std::runtime_error(fmt::format("{}: this libav has no decoder for {}", failure,
+                                         avcodec_get_name(stream.codecpar->codec_id)));
+  }
+  Codec decoder(allocated(avcodec_alloc_context3(codec)));
+  check(avcodec_parameters_to_context(decoder.get(), stream.codecpar), failure);
+  decoder->pkt_timebase = stream.time_base;
+  // Threads would lose the marks on damaged frames, and decoding is the cheapest stage.
+  decoder->thread_count = 1;
+  check(avcodec_open2(decoder.get(), codec, nullptr), failure);
+  return decoder;
+}
+
+std::string tag(const AVDictionary* metadata, const char* key) {
+  const AVDictionaryEntry* entry = av_dict_get(metadata, key, nullptr, 0);
+  return entry ? entry->value : "";
+}
+
+}  // namespace ebbscale::client

@@ -1,0 +1,184 @@
+#include "client/media/output/encoder_settings.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstring>
+
+extern "C" {
+#include <libavutil/mastering_display_metadata.h>
+#include <libavutil/opt.h>
+}
+
+namespace ebbscale::client {
+namespace {
+
+constexpr double default_crf = 18;
+
+const AVCodec& named_encoder(const std::string& name) {
+  const AVCodec* codec = avcodec_find_encoder_by_name(name.c_str());
+  if (const AVCodecDescriptor* kind = avcodec_descriptor_get_by_name(name.c_str());
+      kind && !codec) {
+    codec = avcodec_find_encoder(kind->id);
+  }
+  if (!codec || codec->type != AVMEDIA_TYPE_VIDEO) {
+    throw std::invalid_argument(fmt::format(
+        "there is no video encoder '{}'; give --codec h264, hevc, vp9, av1, ffv1, or a name from "
+        "`ffmpeg -encoders`",
+        name));
+  }
+  return *codec;
+}
+
+// The format that would be best if the encoder took every one.
+AVPixelFormat ideal_layout(const AVCodec& codec, const VideoInfo& video, const Muxer& muxer) {
+  const PixelFormat& stored = video.stored;
+  const bool deep = stored.depth() > 8;
+  const bool picture = muxer.single_picture() || muxer.is("apng,gif,webp");
+  if (stored.grey()) return stored.layout;
+  if (!stored.rgb()) {
+    if (!picture || codec.id == AV_CODEC_ID_MJPEG || codec.id == AV_CODEC_ID_WEBP) {
+      return video.working.layout;
+    }
+  } else if (!picture && (avcodec_descriptor_get(codec.id)->props & AV_CODEC_PROP_LOSSY)) {
+    // Every player takes 4:2:0, and at twice the size it holds all the colour that the source had.
+    return planar_layout(stored.alpha() ? 4 : 3, deep ? 10 : 8, 1, 1);
+  }
+  if (deep) return stored.alpha() ? AV_PIX_FMT_RGBA64 : AV_PIX_FMT_RGB48;
+  return stored.alpha() ? AV_PIX_FMT_RGBA : AV_PIX_FMT_RGB24;
+}
+
+template <class T>
+const T* find_side_data(const AVFrame& frame, AVFrameSideDataType in_frame, const AVStream& stream,
+                        AVPacketSideDataType in_stream) {
+  const AVFrameSideData* found = av_frame_get_side_data(&frame, in_frame);
+  return reinterpret_cast<const T*>(found ? found->data
+                                          : av_stream_get_side_data(&stream, in_stream, nullptr));
+}
+
+// As x264 and x265 both spell it.
+std::string display_text(const AVMasteringDisplayMetadata& display) {
+  const auto in_units = [](AVRational value, int per_one) {
+    return av_rescale_q(1, value, {1, per_one});
+  };
+  const auto point = [&](const AVRational* xy) {
+    return fmt::format("({},{})", in_units(xy[0], 50000), in_units(xy[1], 50000));
+  };
+  return fmt::format("G{}B{}R{}WP{}L({},{})", point(display.display_primaries[1]),
+                     point(display.display_primaries[2]), point(display.display_primaries[0]),
+                     point(display.white_point), in_units(display.max_luminance, 10000),
+                     in_units(display.min_luminance, 10000));
+}
+
+}  // namespace
+
+const AVCodec& choose_encoder(const std::string& name, const VideoInfo& video, const Muxer& muxer) {
+  const AVOutputFormat* format = muxer.container().oformat;
+  const AVCodecID usual = muxer.usual_video_codec();
+  const auto takes = [&](AVCodecID id) {
+    if (muxer.single_picture()) return id == usual;
+    if (muxer.is("webm")) return among(avcodec_get_name(id), "vp8,vp9,av1");
+    if (muxer.is("mpegts") && (id == AV_CODEC_ID_H264 || id == AV_CODEC_ID_HEVC)) return true;
+    return id == usual || avformat_query_codec(format, id, FF_COMPLIANCE_NORMAL) == 1;
+  };
+  if (!name.empty()) {
+    const AVCodec& codec = named_encoder(name);
+    if (takes(codec.id)) return codec;
+    throw std::invalid_argument(fmt::format(
+        "this kind of output cannot hold {}; write a .mkv, or leave out --codec", name));
+  }
+  constexpr int smallest_for_x265 = 16;
+  const bool hevc =
+      video.stored.depth() > 8 && 2 * std::min(video.width, video.height) >= smallest_for_x265;
+  // By name, because the next encoder for the same codec may need hardware that is not there.
+  for (const char* preferred : {hevc ? "libx265" : "libx264", "libx264", "libwebp"}) {
+    const AVCodec* codec = avcodec_find_encoder_by_name(preferred);
+    if (codec && takes(codec->id)) return *codec;
+  }
+  return named_encoder(avcodec_get_name(usual));
+}
+
+PixelFormat choose_format(const AVCodec& codec, const VideoInfo& video, const Muxer& muxer) {
+  PixelFormat format = video.working;
+  if (codec.id == AV_CODEC_ID_GIF) {
+    format.layout = AV_PIX_FMT_RGB32;  // the palette is made from this
+  } else if (codec.pix_fmts) {
+    format.layout = avcodec_find_best_pix_fmt_of_list(
+        codec.pix_fmts, ideal_layout(codec, video, muxer), video.stored.alpha(), nullptr);
+  } else if (video.stored.rgb()) {
+    format.layout = planar_layout(3, video.stored.depth());
+  } else {
+    format = format.without_alpha();
+  }
+
+  if (format.rgb()) return {format.layout, AVCOL_RANGE_JPEG, AVCOL_SPC_RGB};
+  // JPEG and WebP have no tags: each has one meaning. So has a grey picture.
+  if (codec.id == AV_CODEC_ID_MJPEG || codec.id == AV_CODEC_ID_WEBP) {
+    const AVColorRange range = codec.id == AV_CODEC_ID_MJPEG ? AVCOL_RANGE_JPEG : AVCOL_RANGE_MPEG;
+    return {format.layout, range, AVCOL_SPC_BT470BG, AVCHROMA_LOC_CENTER};
+  }
+  if (muxer.single_picture() || muxer.is("apng")) {
+    format.range = AVCOL_RANGE_JPEG;
+  } else if (video.stored.rgb() || (video.stored.grey() && !format.grey())) {
+    format.range = AVCOL_RANGE_MPEG;
+  }
+  return format;
+}
+
+void set_quality(AVCodecContext& encoder, Options& options, std::optional<double> crf,
+                 const VideoInfo& video) {
+  const AVCodec& codec = *encoder.codec;
+  encoder.bit_rate = 0;
+  if (codec.priv_class && av_opt_find(encoder.priv_data, "crf", nullptr, 0, 0)) {
+    options.set("crf", fmt::format("{}", crf.value_or(default_crf)));
+  } else if (crf) {
+    throw std::invalid_argument(
+        fmt::format("--crf means nothing to the {} encoder; leave it out", codec.name));
+  } else if (among(codec.name, "mjpeg,mpeg1video,mpeg2video,mpeg4")) {
+    encoder.flags |= AV_CODEC_FLAG_QSCALE;
+    encoder.global_quality = 2 * FF_QP2LAMBDA;
+  } else if (codec.id == AV_CODEC_ID_WEBP) {
+    options.set("lossless", video.lossless_picture ? "1" : "0");
+    options.set("quality", video.lossless_picture ? "75" : "92");  // effort, when lossless
+  } else {
+    constexpr double bits_per_pixel = 0.3;
+    encoder.bit_rate = static_cast<std::int64_t>(bits_per_pixel * encoder.width * encoder.height *
+                                                 av_q2d(encoder.framerate));
+  }
+  // Each encoder's own default would take several times as long as the upscaling.
+  if (among(codec.name, "libx264,libx264rgb,libx265")) options.set("preset", "faster");
+  if (among(codec.name, "libvpx-vp9,libaom-av1")) {
+    options.set("cpu-used", codec.id == AV_CODEC_ID_VP9 ? "4" : "6");
+    options.set("row-mt", "1");
+  }
+  // Each frame has a palette of its own, so none can be stored as a change to the one before.
+  if (codec.id == AV_CODEC_ID_GIF) options.set("gifflags", "0");
+}
+
+void pass_on_hdr(const AVStream& from, const AVFrame& first, Options& options, AVStream& to) {
+  // libav gives neither of these to x264 or x265 by itself.
+  std::string x264;
+  std::string x265 = "log-level=none";
+  const auto* display =
+      find_side_data<AVMasteringDisplayMetadata>(first, AV_FRAME_DATA_MASTERING_DISPLAY_METADATA,
+                                                 from, AV_PKT_DATA_MASTERING_DISPLAY_METADATA);
+  if (display && display->has_primaries && display->has_luminance) {
+    x264 += "mastering-display=" + display_text(*display) + ':';
+    x265 += ":master-display=" + display_text(*display);
+  }
+  if (display) attach(to, AV_PKT_DATA_MASTERING_DISPLAY_METADATA, display, sizeof *display);
+  if (const auto* light = find_side_data<AVContentLightMetadata>(
+          first, AV_FRAME_DATA_CONTENT_LIGHT_LEVEL, from, AV_PKT_DATA_CONTENT_LIGHT_LEVEL)) {
+    x264 += fmt::format("cll={},{}", light->MaxCLL, light->MaxFALL);
+    x265 += fmt::format(":max-cll={},{}", light->MaxCLL, light->MaxFALL);
+    attach(to, AV_PKT_DATA_CONTENT_LIGHT_LEVEL, light, sizeof *light);
+  }
+  options.set("x264-params", x264);
+  options.set("x265-params", x265);
+}
+
+void attach(AVStream& stream, AVPacketSideDataType type, const void* data, std::size_t size) {
+  std::memcpy(allocated(av_stream_new_side_data(&stream, type, size)), data, size);
+}
+
+}  // namespace ebbscale::client

@@ -1,0 +1,28 @@
+// Which encoder a video gets, and what it is told.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "client/media/input/video_decoder.h"
+#include "client/media/output/muxer.h"
+
+namespace ebbscale::client {
+
+// `name` is an encoder or a codec; if it is empty, the container and the depth decide.
+const AVCodec& choose_encoder(const std::string& name, const VideoInfo& video, const Muxer& muxer);
+
+// The format, of those that the encoder takes, that loses least and that players expect.
+PixelFormat choose_format(const AVCodec& codec, const VideoInfo& video, const Muxer& muxer);
+
+// Asks for a quality that keeps the detail just gained. The encoder has its size and rate already.
+void set_quality(AVCodecContext& encoder, Options& options, std::optional<double> crf,
+                 const VideoInfo& video);
+
+// Hands the source's mastering display and light levels to the encoder and the container.
+void pass_on_hdr(const AVStream& from, const AVFrame& first, Options& options, AVStream& to);
+
+// Adds side data to an output stream.
+void attach(AVStream& stream, AVPacketSideDataType type, const void* data, std::size_t size);
+
+}  // namespace ebbscale::client

@@ -1,0 +1,130 @@
+#include "client/media/output/muxer.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <utility>
+
+namespace ebbscale::client {
+namespace {
+
+AVFormatContext* make_container(const AVOutputFormat* format) {
+  AVFormatContext* container = nullptr;
+  avformat_alloc_output_context2(&container, format, nullptr, nullptr);
+  // Y4M above 8 bits is an extension of that format, though every reader knows it.
+  allocated(container)->strict_std_compliance = FF_COMPLIANCE_UNOFFICIAL;
+  return container;
+}
+
+}  // namespace
+
+void Muxer::Close::operator()(AVFormatContext* container) const {
+  avio_closep(&container->pb);
+  avformat_free_context(container);
+}
+
+Muxer::Muxer(const std::string& path, OutputFile& file) : file_(file) {
+  // Only the extension is shown to libav, which reads patterns into the rest of a name.
+  const std::string extension = std::filesystem::path(path).extension();
+  const std::string name = "output" + (extension.empty() && file.direct() ? ".y4m" : extension);
+  const AVOutputFormat* format = av_guess_format(nullptr, name.c_str(), nullptr);
+  if (format) {
+    usual_video_codec_ = av_guess_codec(format, nullptr, name.c_str(), nullptr, AVMEDIA_TYPE_VIDEO);
+    if (among(format->name, "image2")) format = av_guess_format("image2pipe", nullptr, nullptr);
+  }
+  // Sound formats name a picture codec, for their cover art.
+  if (!format || (format->flags & AVFMT_NOFILE) || usual_video_codec_ == AV_CODEC_ID_NONE ||
+      (format->audio_codec != AV_CODEC_ID_NONE && usual_video_codec_ == AV_CODEC_ID_PNG)) {
+    throw std::invalid_argument(
+        fmt::format("cannot tell which video or picture format {} is to have; end its name in "
+                    ".mp4, .mkv, .webm, .y4m, .png or the like",
+                    file.name()));
+  }
+  container_.reset(make_container(format));
+}
+
+bool Muxer::takes(const AVCodecParameters& track) const {
+  const AVOutputFormat* format = container_->oformat;
+  // This one takes anything, as private data that no player can read.
+  if (is("mpegts")) {
+    return among(avcodec_get_name(track.codec_id),
+                 "aac,aac_latm,ac3,eac3,dts,truehd,mp2,mp3,opus,dvb_subtitle,dvb_teletext");
+  }
+  // What libav says that a container takes and what it will write differ, so try it.
+  const std::unique_ptr<AVFormatContext, Close> trial(make_container(format));
+  AVStream* stream = allocated(avformat_new_stream(trial.get(), nullptr));
+  check(avcodec_parameters_copy(stream->codecpar, &track), "cannot copy a track");
+  stream->codecpar->codec_tag = 0;
+  stream->time_base = {1, 1000};
+  check(avio_open(&trial->pb, "file:/dev/null", AVIO_FLAG_WRITE), "cannot open /dev/null");
+  const bool taken = avformat_write_header(trial.get(), nullptr) >= 0;
+  take_logged_error();
+  return taken;
+}
+
+AVStream& Muxer::add_stream(AVRational time_base) {
+  AVStream* stream = allocated(avformat_new_stream(container_.get(), nullptr));
+  stream->time_base = time_base;
+  last_dts_.push_back(AV_NOPTS_VALUE);
+  return *stream;
+}
+
+void Muxer::open_encoder(AVCodecContext& encoder, Options& options, AVStream& stream) const {
+  if (container_->oformat->flags & AVFMT_GLOBALHEADER) encoder.flags |= AV_CODEC_FLAG_GLOBAL_HEADER;
+  const std::string failure =
+      fmt::format("cannot encode {} with {}", file_.name(), encoder.codec->name);
+  take_logged_error();
+  check(avcodec_open2(&encoder, encoder.codec, options.get()), failure);
+  check(avcodec_parameters_from_context(stream.codecpar, &encoder), failure);
+}
+
+void Muxer::begin() {
+  const std::string url = file_.create();
+  take_logged_error();
+  check_written(avio_open(&container_->pb, url.c_str(), AVIO_FLAG_WRITE));
+  Options options;
+  options.set("movie_timescale", "90000");  // MP4 would round a track's start to the millisecond
+  if (file_.direct()) options.set("flush_packets", "1");
+  check_written(avformat_write_header(container_.get(), options.get()));
+  promised_bytes_ = avio_tell(container_->pb) + (32 << 10);
+  open_ = true;
+}
+
+void Muxer::write(AVPacket& packet, AVRational time_base, AVStream& stream) {
+  // An MP4 does not play without the index at its end. So room for each packet and its share of
+  // the index is taken first, and a full disk is met while the file can still be finished.
+  constexpr int index_bytes = 64;
+  if (std::exchange(full_, true)) throw std::runtime_error("cannot write " + file_.name());
+  promised_bytes_ += packet.size + index_bytes;
+  file_.reserve(promised_bytes_);
+  full_ = false;
+
+  packet.stream_index = stream.index;
+  av_packet_rescale_ts(&packet, time_base, stream.time_base);
+  // Real files have the odd timestamp out of order, which libav would refuse to write.
+  std::int64_t& last_dts = last_dts_[stream.index];
+  if (packet.dts == AV_NOPTS_VALUE) packet.dts = packet.pts;
+  if (last_dts != AV_NOPTS_VALUE) {
+    const bool may_repeat = (container_->oformat->flags & AVFMT_TS_NONSTRICT) != 0;
+    packet.dts = std::max(packet.dts, last_dts + (may_repeat ? 0 : 1));
+    packet.pts = std::max(packet.pts, packet.dts);
+  }
+  last_dts = packet.dts;
+  take_logged_error();
+  check_written(av_interleaved_write_frame(container_.get(), &packet));
+}
+
+void Muxer::end() {
+  if (!std::exchange(open_, false)) return;
+  take_logged_error();
+  check_written(av_write_trailer(container_.get()));
+  check_written(avio_closep(&container_->pb));
+}
+
+void Muxer::check_written(int code) const {
+  if (code == AVERROR(EPIPE)) throw OutputClosed(file_.name() + " was closed");
+  check(code, "cannot write " + file_.name());
+}
+
+}  // namespace ebbscale::client

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+
+#include "proto/unix_socket.h"
+
+namespace ebbscale::client {
+
+// Where the output goes. A file is written under a name of its own and takes the user's name only
+// when it is whole. Stdout ("-"), a pipe or a device is written directly.
+class OutputFile {
+ public:
+  // Refuses an output that it must not or cannot write, and touches nothing yet.
+  OutputFile(const std::string& path, const std::string& input_path, bool overwrite);
+  OutputFile(const OutputFile&) = delete;
+  OutputFile& operator=(const OutputFile&) = delete;
+  // Removes a file that was neither published nor kept.
+  ~OutputFile();
+
+  // For messages.
+  const std::string& name() const { return name_; }
+  bool direct() const { return direct_; }
+
+  // Returns the URL that libav is to write to.
+  std::string create();
+  // Makes sure that the file can grow to `bytes`, or throws.
+  void reserve(std::int64_t bytes);
+  void publish();
+  // Leaves the file under its own name, and returns that.
+  std::string keep();
+
+ private:
+  void release_reserve() const;
+
+  std::string name_;
+  std::filesystem::path path_;
+  bool overwrite_;
+  bool direct_;
+  std::filesystem::path partial_path_;
+  proto::Descriptor partial_;
+  std::int64_t reserved_ = 0;
+};
+
+}  // namespace ebbscale::client

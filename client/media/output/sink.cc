@@ -1,0 +1,76 @@
+#include "client/media/output/sink.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace ebbscale::client {
+namespace {
+
+// Many files have an alpha plane in which everything is opaque.
+bool has_transparency(const VideoInfo& video) {
+  if (!video.working.alpha()) return false;
+  const int nearly_opaque = 254 << (video.working.depth() - 8);
+  std::vector<std::uint16_t> row(video.width);
+  for (int y = 0; y < video.height; ++y) {
+    av_read_image_line(row.data(), const_cast<const std::uint8_t**>(video.first->data),
+                       video.first->linesize, &video.working.details(), 0, y, 3, video.width, 0);
+    if (std::ranges::min(row) < nearly_opaque) return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+Sink::Sink(Source& source, const std::string& path, OutputFile& file, const EncoderChoice& choice)
+    : file_(file),
+      muxer_(path, file),
+      video_(source, choice, muxer_),
+      side_tracks_(source, muxer_, notes_) {
+  if (muxer_.single_picture() && !source.single_frame()) {
+    throw std::invalid_argument(
+        fmt::format("{} holds one picture, and {} has more than one frame; write a video such as "
+                    ".mp4, or choose one frame with --start and --duration",
+                    file.name(), source.input().name()));
+  }
+  const VideoInfo& video = source.video();
+  if (!video_.format().alpha() && has_transparency(video)) {
+    notes_.emplace_back("leaving out the transparency: the output cannot hold it");
+  }
+  if (video_.format().depth() < video.stored.depth() && video.stored.depth() > 8) {
+    notes_.push_back(fmt::format("reducing {} bits to {}: the {} encoder takes no more",
+                                 video.stored.depth(), video_.format().depth(),
+                                 video_.codec().codec->name));
+  }
+}
+
+void Sink::begin() {
+  muxer_.begin();
+  side_tracks_.write_covers();
+}
+
+void Sink::finish() {
+  video_.flush();
+  side_tracks_.flush();
+  muxer_.end();
+  file_.publish();
+}
+
+std::string Sink::salvage() {
+  if (file_.direct()) return "";
+  // The user hears of the first failure. These may meet it again, and each is still worth trying.
+  const auto attempt = [](const auto& step) {
+    try {
+      step();
+      return true;
+    } catch (const std::runtime_error&) {
+      return false;
+    }
+  };
+  attempt([&] { video_.flush(); });
+  attempt([&] { side_tracks_.flush(); });
+  const bool playable = attempt([&] { muxer_.end(); }) || !muxer_.is("mp4,mov,ipod");
+  return playable && video_.frames_written() > 0 ? file_.keep() : "";
+}
+
+}  // namespace ebbscale::client

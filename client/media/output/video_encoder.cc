@@ -1,0 +1,151 @@
+#include "client/media/output/video_encoder.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "client/media/output/encoder_settings.h"
+
+extern "C" {
+#include <libavutil/opt.h>
+}
+
+namespace ebbscale::client {
+namespace {
+
+std::string output_chain(const PixelFormat& from, const Orientation& turn, const PixelFormat& to,
+                         const AVCodec& codec) {
+  // Turning subsampled chroma would move it off its site.
+  const PixelFormat turned = turn.chain().empty() ? from : from.without_subsampling();
+  std::string chain = conversion(from, turned);
+  append(chain, turn.chain());
+  append(chain, conversion(turned, to));
+  if (codec.id == AV_CODEC_ID_GIF) {
+    append(chain, "split[a][b];[a]palettegen=stats_mode=single[p];[b][p]paletteuse=new=1");
+  }
+  return chain;
+}
+
+// Tags that described the source's encoding would be wrong about ours.
+void copy_lasting_tags(const AVStream& from, AVStream& to) {
+  av_dict_copy(&to.metadata, from.metadata, 0);
+  for (const char* stale : {"encoder", "BPS", "DURATION", "NUMBER_OF_", "_STATISTICS_"}) {
+    while (const auto* entry = av_dict_get(to.metadata, stale, nullptr, AV_DICT_IGNORE_SUFFIX)) {
+      av_dict_set(&to.metadata, std::string(entry->key).c_str(), nullptr, 0);
+    }
+  }
+  to.disposition = from.disposition;
+}
+
+bool copy_side_data(const AVStream& from, AVStream& to, AVPacketSideDataType type) {
+  std::size_t size = 0;
+  const std::uint8_t* data = av_stream_get_side_data(&from, type, &size);
+  if (data) attach(to, type, data, size);
+  return data != nullptr;
+}
+
+}  // namespace
+
+VideoEncoder::VideoEncoder(const Source& source, const EncoderChoice& choice, Muxer& muxer)
+    : muxer_(muxer),
+      source_time_base_(source.video().time_base),
+      filter_(source_time_base_, [this](Frame frame) { encode(std::move(frame)); }) {
+  const VideoInfo& video = source.video();
+  const AVStream& from = source.input().video();
+  const AVCodec& codec = choose_encoder(choice.codec, video, muxer);
+  format_ = choose_format(codec, video, muxer);
+  encoder_.reset(allocated(avcodec_alloc_context3(&codec)));
+  encoder_->thread_count = 0;  // one for each core
+
+  // These count frames instead of stamping them.
+  const bool steady = muxer.is("yuv4mpegpipe,avi,mxf") || codec.supported_framerates;
+  encoder_->framerate = video.frame_rate;
+  encoder_->time_base = steady ? av_inv_q(video.frame_rate) : video.time_base;
+  constexpr int finest_for_mpeg4 = 60000;
+  if (codec.id == AV_CODEC_ID_MPEG4 && encoder_->time_base.den > finest_for_mpeg4) {
+    encoder_->time_base = {1, finest_for_mpeg4};
+  }
+  stream_ = &muxer.add_stream(encoder_->time_base);
+  stream_->avg_frame_rate = video.frame_rate;
+  copy_lasting_tags(from, *stream_);
+  copy_side_data(from, *stream_, AV_PKT_DATA_STEREO3D);
+  copy_side_data(from, *stream_, AV_PKT_DATA_SPHERICAL);
+
+  // Only MP4 and its kin keep a rotation tag; anywhere else the pixels are turned.
+  const bool mp4 = muxer.is("mp4,mov,ipod");
+  const bool tagged = mp4 && copy_side_data(from, *stream_, AV_PKT_DATA_DISPLAYMATRIX);
+  const Orientation turn = tagged ? Orientation{} : video.orientation;
+  chain_ = output_chain(video.working, turn, format_, codec);
+  describe_picture(video, turn);
+
+  Options options;
+  set_quality(*encoder_, options, choice.crf, video);
+  pass_on_hdr(from, *video.first, options, *stream_);
+  muxer.open_encoder(*encoder_, options, *stream_);
+  stream_->sample_aspect_ratio = encoder_->sample_aspect_ratio;
+  // Apple's players take HEVC only under this tag.
+  if (mp4 && codec.id == AV_CODEC_ID_HEVC) stream_->codecpar->codec_tag = MKTAG('h', 'v', 'c', '1');
+}
+
+void VideoEncoder::describe_picture(const VideoInfo& video, const Orientation& turn) {
+  AVCodecContext& encoder = *encoder_;
+  encoder.width = 2 * video.width;
+  encoder.height = 2 * video.height;
+  encoder.sample_aspect_ratio = video.pixel_aspect;
+  if (turn.transpose) {
+    std::swap(encoder.width, encoder.height);
+    if (video.pixel_aspect.num > 0) encoder.sample_aspect_ratio = av_inv_q(video.pixel_aspect);
+  }
+  encoder.pix_fmt = encoder.codec_id == AV_CODEC_ID_GIF ? AV_PIX_FMT_PAL8 : format_.layout;
+  encoder.color_range = format_.range;
+  encoder.colorspace = format_.matrix;
+  if (format_.subsampled()) encoder.chroma_sample_location = format_.siting;
+  encoder.color_primaries = video.first->color_primaries;
+  encoder.color_trc = video.first->color_trc;
+  encoder.field_order = AV_FIELD_PROGRESSIVE;
+}
+
+void VideoEncoder::write(Frame frame) { filter_.push(std::move(frame), chain_); }
+
+void VideoEncoder::flush() {
+  filter_.flush();
+  send(nullptr);
+}
+
+void VideoEncoder::encode(Frame frame) {
+  const auto rescaled = [&](std::int64_t time) {
+    return av_rescale_q(time, source_time_base_, encoder_->time_base);
+  };
+  last_pts_ = frame->pts = std::max(rescaled(frame->pts), last_pts_ + 1);
+  durations_[frame->pts] = std::max<std::int64_t>(rescaled(duration_of(*frame)), 1);
+  // GIF takes a frame's length from the next frame's time, which the last one lacks.
+  if (muxer_.is("gif")) {
+    av_opt_set_int(muxer_.container().priv_data, "final_delay",
+                   av_rescale_q(duration_of(*frame), source_time_base_, {1, 100}), 0);
+  }
+  format_.label(*frame);
+  frame->sample_aspect_ratio = encoder_->sample_aspect_ratio;
+  frame->pict_type = AV_PICTURE_TYPE_NONE;  // or the encoder would copy the source's frame types
+  frame->interlaced_frame = 0;
+  frame->quality = encoder_->global_quality;
+  av_frame_remove_side_data(frame.get(), AV_FRAME_DATA_DISPLAYMATRIX);
+  send(frame.get());
+}
+
+void VideoEncoder::send(const AVFrame* frame) {
+  constexpr std::string_view failure = "cannot encode a frame";
+  check(avcodec_send_frame(encoder_.get(), frame), failure);
+  const Packet packet = make_packet();
+  while (true) {
+    const int code = avcodec_receive_packet(encoder_.get(), packet.get());
+    if (code == AVERROR(EAGAIN) || code == AVERROR_EOF) return;
+    check(code, failure);
+    // Encoders drop durations, and without one an MP4 hides its last frame.
+    if (const auto known = durations_.extract(packet->pts)) packet->duration = known.mapped();
+    muxer_.write(*packet, encoder_->time_base, *stream_);
+    ++frames_written_;
+  }
+}
+
+}  // namespace ebbscale::client

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+
+#include "client/media/filter.h"
+#include "client/media/input/source.h"
+#include "client/media/output/muxer.h"
+
+namespace ebbscale::client {
+
+struct EncoderChoice {
+  std::string codec;  // an encoder or a codec; empty leaves it to the container and the depth
+  std::optional<double> crf;
+};
+
+// Writes upscaled frames so that they look as the source's did: same colours, shape and way up.
+class VideoEncoder {
+ public:
+  VideoEncoder(const Source& source, const EncoderChoice& choice, Muxer& muxer);
+
+  // Takes a frame in the source's working format, at twice its size.
+  void write(Frame frame);
+  void flush();
+
+  const AVCodecContext& codec() const { return *encoder_; }
+  const PixelFormat& format() const { return format_; }
+  std::int64_t frames_written() const { return frames_written_; }
+
+ private:
+  void describe_picture(const VideoInfo& video, const Orientation& turn);
+  void encode(Frame frame);
+  void send(const AVFrame* frame);
+
+  Muxer& muxer_;
+  AVRational source_time_base_;
+  Codec encoder_;
+  PixelFormat format_;
+  std::string chain_;
+  Filter filter_;
+  AVStream* stream_ = nullptr;
+  std::int64_t last_pts_ = INT64_MIN;
+  std::map<std::int64_t, std::int64_t> durations_;  // by timestamp, for frames inside the encoder
+  std::int64_t frames_written_ = 0;
+};
+
+}  // namespace ebbscale::client

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <functional>
+
+#include "client/media/input/source.h"
+#include "client/media/output/sink.h"
+#include "client/rpc/connection.h"
+
+namespace ebbscale::client {
+
+// Told of each reply, and of how many seconds of video are done with it.
+using FrameObserver = std::function<void(const v1::UpscaleReply& reply, double done_s)>;
+
+// Runs all of `source` through the daemon into `sink`. One thread decodes and sends while this one
+// receives and encodes, with a few frames between them, so that the daemon is never idle.
+void run_pipeline(Source& source, FrameStream& stream, Sink& sink, const FrameObserver& observe);
+
+}  // namespace ebbscale::client

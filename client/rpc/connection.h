@@ -1,0 +1,58 @@
+// The client's end of the gRPC API. Only connection.cc sees gRPC, whose headers are slow to
+// compile.
+#pragma once
+
+#include <memory>
+#include <string>
+
+namespace ebbscale::v1 {
+class Status;
+class StreamSettings;
+class UpscaleReply;
+class UpscaleRequest;
+}  // namespace ebbscale::v1
+
+namespace ebbscale::client {
+
+// Finds a daemon: the one at `address`; if that is empty, the local one; else a private one.
+// A `model_file` always takes a private daemon, because no other accepts a model from a client.
+class Connection {
+ public:
+  explicit Connection(const std::string& address, const std::string& model_file = "");
+  ~Connection();
+
+  // "the daemon at unix:/run/x", "a private daemon".
+  const std::string& description() const { return description_; }
+  v1::Status status() const;
+
+ private:
+  friend class FrameStream;
+  struct Channel;
+
+  bool use_local_daemon();
+  void use_private_daemon(const std::string& model_file);
+
+  std::string description_;
+  std::unique_ptr<Channel> channel_;
+};
+
+// One video's frames. One thread may send while another receives.
+class FrameStream {
+ public:
+  FrameStream(const Connection& connection, const v1::StreamSettings& settings);
+  ~FrameStream();
+
+  // False once the stream has failed; receive() then throws the cause.
+  bool send(const v1::UpscaleRequest& request);
+  void receive(v1::UpscaleReply& reply);
+  // Ends a stream whose replies have all been received.
+  void finish();
+  // Wakes a thread that is blocked in send() or receive().
+  void cancel();
+
+ private:
+  struct Call;
+  std::unique_ptr<Call> call_;
+};
+
+}  // namespace ebbscale::client

@@ -1,0 +1,39 @@
+#include "client/terminal/messages.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cmath>
+#include <cstdio>
+
+namespace ebbscale::client {
+
+void say(std::string_view line) {
+  const std::string erase = isatty(STDERR_FILENO) ? "\r\033[K" : "";
+  std::fputs((erase + printable(line) + '\n').c_str(), stderr);
+}
+
+std::string printable(std::string_view text) {
+  std::string result;
+  for (const unsigned char c : text) {
+    result += c < ' ' || c == 0x7f ? fmt::format("\\x{:02x}", c) : std::string(1, c);
+  }
+  return result;
+}
+
+std::string clock_text(double seconds, int decimals) {
+  const double unit = std::pow(10, decimals);
+  const double rounded = std::round(std::max(0.0, seconds) * unit) / unit;
+  const auto minutes = static_cast<std::int64_t>(rounded / 60);
+  const std::string tail =
+      fmt::format("{:0{}.{}f}", rounded - 60.0 * minutes, decimals ? decimals + 3 : 2, decimals);
+  return minutes < 60 ? fmt::format("{}:{}", minutes, tail)
+                      : fmt::format("{}:{:02}:{}", minutes / 60, minutes % 60, tail);
+}
+
+std::string count_text(std::int64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+}  // namespace ebbscale::client
