@@ -1,0 +1,42 @@
+"""How each shipped model is trained."""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+
+@dataclass(frozen=True)
+class Recipe:
+    steps: int
+    patches_per_step: int
+    learning_rate: float
+    weight_decay: float
+    exit_weights: tuple[float, ...]
+    scored_on: str
+    clips_per_picture: int = 0  # 0 trains on the pictures themselves
+
+    def loss(self, rms_errors: Tensor) -> Tensor:
+        """From [exit, patch] errors, in codes."""
+        return torch.tensor(self.exit_weights) @ rms_errors.mean(1)
+
+
+RECIPES = {
+    "clean": Recipe(
+        steps=70_000,
+        patches_per_step=24,
+        learning_rate=1.2e-2,
+        weight_decay=2e-3,
+        exit_weights=(1.2, 0.25, 0.25, 1.2, 1.5),
+        scored_on="the validation pictures, halved by bicubic",
+    ),
+    "video": Recipe(
+        steps=35_000,
+        patches_per_step=24,
+        learning_rate=6e-3,
+        weight_decay=2e-3,
+        exit_weights=(1.0, 0.5, 0.5, 0.8, 2.0),
+        scored_on="clips of the validation pictures, halved and compressed with H.264",
+        clips_per_picture=8,
+    ),
+}
