@@ -1,0 +1,45 @@
+find_package(OpenCL REQUIRED)
+find_package(Eigen3 CONFIG REQUIRED)
+find_file(ONNX_PROTO onnx/onnx.proto PATH_SUFFIXES include REQUIRED)
+
+file(GLOB opencl_files CONFIGURE_DEPENDS cl/*.cl)
+set(embed "${PROJECT_SOURCE_DIR}/cmake/embed_sources.cmake")
+add_custom_command(
+  OUTPUT sources.cc
+  COMMAND "${CMAKE_COMMAND}" "-DFOLDER=${CMAKE_CURRENT_SOURCE_DIR}/cl" -DOUTPUT=sources.cc -P
+          "${embed}"
+  DEPENDS ${opencl_files} "${embed}"
+  VERBATIM)
+
+add_library(
+  ebbscale_kernels STATIC
+  families/cpu_family.cc
+  families/family.cc
+  families/gpu_family.cc
+  families/plain_family.cc
+  graph/fusion.cc
+  graph/graph.cc
+  graph/graph_builder.cc
+  graph/onnx_loader.cc
+  graph/onnx_operators.cc
+  graph/onnx_tensor.cc
+  opencl/device.cc
+  opencl/error.cc
+  opencl/program_cache.cc
+  arena.cc
+  chroma_filter.cc
+  frame_pass.cc
+  kernel.cc
+  network.cc
+  reference.cc
+  runtime.cc
+  self_check.cc
+  sources.cc
+  stamped_file.cc
+  tuning.cc)
+ebbscale_generate_proto(ebbscale_kernels "${ONNX_PROTO}" onnx)
+target_compile_definitions(ebbscale_kernels PUBLIC CL_TARGET_OPENCL_VERSION=120)
+target_link_libraries(
+  ebbscale_kernels
+  PUBLIC ebbscale_options OpenCL::OpenCL
+  PRIVATE Eigen3::Eigen protobuf::libprotobuf spdlog::spdlog)

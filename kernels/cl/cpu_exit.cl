@@ -1,0 +1,72 @@
+// An exit: convolution to four channels, pixel shuffle and rounding to codes.
+//
+// Four outputs would leave three quarters of a vector empty, so a vector of sums is 4 outputs by 4
+// inputs, added up at the end. Eight neighbours stay in registers, and make 16 samples in each of
+// two rows. Weights are [row][group of 4 inputs][column] of float16, each [output][input].
+
+#define NEIGHBOURS 8
+#define GROUPS ((IN_CHANNELS + 3) / 4)
+
+INLINE float16 add_pairs(float16 a, float16 b) {
+  return (float16)(a.even, b.even) + (float16)(a.odd, b.odd);
+}
+
+INLINE float4 read_group(global const float* input, long pixel, int group) {
+  if (INPUT_IS_INPUT) return (float4)(input[pixel], 0, 0, 0);
+  return ((global const float4*)input)[pixel * 4 + group % 4];
+}
+
+// Four pixels' sums to their 4 x 4 finished phases.
+INLINE float16 finish_pixels(const Stages* stages, const float16* sums,
+                             global const float* residual, Geometry geometry, int pixel) {
+  const float16 phases = add_pairs(add_pairs(sums[0], sums[1]), add_pairs(sums[2], sums[3]));
+  const float16 residuals =
+      RESIDUAL_IS_INPUT ? vload4(0, residual + pixel).s0000111122223333
+                        : (float16)(read_residual(residual, geometry, 0, pixel).s0123,
+                                    read_residual(residual, geometry, 0, pixel + 1).s0123,
+                                    read_residual(residual, geometry, 0, pixel + 2).s0123,
+                                    read_residual(residual, geometry, 0, pixel + 3).s0123);
+  return finish(stages, phases + stages->bias, residuals);
+}
+
+kernel void run(global const float* restrict input, global const float* restrict residual,
+                global uchar* restrict picture, global const float16* restrict weights,
+                global const float* restrict constants, STRIP_PARAMETERS) {
+  const Strip strip = STRIP;
+  const Geometry geometry = geometry_of(width, height);
+  const Stages stages = load_stages(constants, 0);
+  const int band_top = get_global_id(1) * BAND;
+  if (EDGE_PADDING) input += geometry.plane;
+
+  for (int x = 0; x < width; x += NEIGHBOURS) {
+    for (int y = max(band_top, keep_first); y < min(band_top + BAND, keep_end); ++y) {
+      const int pixel = pixel_index(geometry, x, y);
+      float16 sums[NEIGHBOURS];
+      UNROLL for (int p = 0; p < NEIGHBOURS; ++p) {
+        sums[p] = 0;
+        PREFETCH((global const float16*)input + pixel + geometry.pitch + 4 * NEIGHBOURS + p);
+      }
+
+      global const float16* weight = weights;
+      _Pragma("nounroll") for (int row = -SIDE / 2; row <= SIDE / 2; ++row) {
+        _Pragma("nounroll") for (int group = 0; group < GROUPS; ++group, weight += SIDE) {
+          const long first = group / 4 * geometry.plane + pixel + row * geometry.pitch - SIDE / 2;
+          UNROLL for (int column = 0; column < NEIGHBOURS + SIDE - 1; ++column) {
+            const float16 values = repeat4(read_group(input, first + column, group));
+            UNROLL for (int p = 0; p < NEIGHBOURS; ++p) {
+              if (column >= p && column - p < SIDE) sums[p] += values * weight[column - p];
+            }
+          }
+        }
+      }
+
+      const float16 left = finish_pixels(&stages, sums, residual, geometry, pixel);
+      const float16 right = finish_pixels(&stages, sums + 4, residual, geometry, pixel + 4);
+      const int index = picture_index(strip, x, y), count = 2 * (width - x);
+      write_samples(picture, index, max_code,
+                    (float16)(left.s014589cd, right.s014589cd) * (float)max_code, count);
+      write_samples(picture, index + 2 * width, max_code,
+                    (float16)(left.s2367abef, right.s2367abef) * (float)max_code, count);
+    }
+  }
+}

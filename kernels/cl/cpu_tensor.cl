@@ -1,0 +1,85 @@
+// The cpu family: explicit 16-float vectors, a work-group of one, and no barriers. A work-item
+// makes a band of BAND rows, from left to right.
+//
+// A tensor is [block of 16 channels][row][column] of float16, so a pixel of a block is one cache
+// line. Columns are rounded up to COLUMN_STEP and rows to BAND, with a further BORDER all round,
+// and everything outside the picture is zero, so no convolution checks bounds. Memory is shared
+// between tensors of any size, so each kernel writes those zeros itself.
+//
+// The network's input is two planes of single floats with the same geometry: one with zeros
+// outside the picture, then one with the edge repeated.
+
+typedef float16 Value;
+#define STAGE_VALUE(at) (IS_EXIT ? repeat4(vload4(0, at)) : vload16(0, at))
+#define BLOCKS(channels) (((channels) + 15) / 16)
+#define INLINE __attribute__((always_inline))
+#define UNROLL _Pragma("unroll")
+
+// OpenCL's own prefetch() does nothing on PoCL.
+#if defined(__clang__) && (defined(__x86_64__) || defined(__aarch64__))
+#define PREFETCH(address) __builtin_prefetch((const void*)(size_t)(address), 0, 2)
+#else
+#define PREFETCH(address)
+#endif
+
+INLINE float16 repeat4(float4 v) { return (float16)(v, v, v, v); }
+
+typedef struct {
+  int pitch;  // pixels from one row to the next
+  int plane;  // and from one block to the next
+} Geometry;
+
+INLINE Geometry geometry_of(int width, int height) {
+  const int pitch = (width + COLUMN_STEP - 1) / COLUMN_STEP * COLUMN_STEP + 2 * BORDER;
+  const Geometry geometry = {pitch, pitch * ((height + BAND - 1) / BAND * BAND + 2 * BORDER)};
+  return geometry;
+}
+
+INLINE int pixel_index(Geometry geometry, int x, int y) {
+  return (y + BORDER) * geometry.pitch + x + BORDER;
+}
+
+// A band answers for its own rows, and the first and last for the border beyond them too.
+INLINE int2 rows_of_band(int band_top, int height) {
+  return (int2)(band_top == 0 ? -BORDER : band_top,
+                band_top + BAND + (band_top + BAND >= height ? BORDER : 0));
+}
+
+void clear_outside(global float16* block, Geometry geometry, int width, int height, int band_top) {
+  const int2 rows = rows_of_band(band_top, height);
+  for (int y = rows.x; y < rows.y; ++y) {
+    global float16* row = block + pixel_index(geometry, 0, y);
+    for (int x = -BORDER; x < 0; ++x) row[x] = 0;
+    for (int x = y >= 0 && y < height ? width : 0; x < geometry.pitch - BORDER; ++x) row[x] = 0;
+  }
+}
+
+#ifdef RESIDUAL_CHANNELS
+INLINE float16 read_residual(global const float* residual, Geometry geometry, int block, int pixel) {
+  if (RESIDUAL_CHANNELS == 0) return 0;
+  if (RESIDUAL_CHANNELS == 1) return residual[RESIDUAL_IS_INPUT ? pixel : (size_t)pixel * 16];
+  return ((global const float16*)residual)[block * geometry.plane + pixel];
+}
+#endif
+
+INLINE float16 read_samples(global const uchar* samples, int index, int max_code) {
+  return max_code > 255 ? convert_float16(vload16(0, (global const ushort*)samples + index))
+                        : convert_float16(vload16(0, samples + index));
+}
+
+// Writes the first `count` of 16 codes.
+INLINE void write_samples(global uchar* samples, int index, int max_code, float16 codes,
+                          int count) {
+  if (count >= 16) {
+    const int16 rounded = convert_int16(CLAMPED_CODE(codes, max_code));
+    if (max_code > 255) {
+      vstore16(convert_ushort16(rounded), 0, (global ushort*)samples + index);
+    } else {
+      vstore16(convert_uchar16(rounded), 0, samples + index);
+    }
+  } else {
+    float each[16];
+    vstore16(codes, 0, each);
+    for (int i = 0; i < count; ++i) write_sample(samples, index + i, max_code, each[i]);
+  }
+}

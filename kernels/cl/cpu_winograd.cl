@@ -1,0 +1,112 @@
+// 3x3 convolution by Winograd's F(4x4, 3x3), which needs a quarter of the multiplications.
+//
+// TILES tiles of 6x6 pixels are transformed into 36 points each. At each point they are multiplied
+// by a matrix of weights, with all their sums in registers. Then they are transformed back to 4x4
+// pixels. Weights are [output block][point][input channel] of float16.
+
+#define POINTS 36
+#define IN_BLOCKS BLOCKS(IN_CHANNELS)
+
+INLINE void into_points(float16* v, int stride) {
+  const float16 a = v[0], b = v[stride], c = v[2 * stride], d = v[3 * stride];
+  const float16 e = v[4 * stride], f = v[5 * stride];
+  const float16 p = e - 4 * c, q = d - 4 * b, r = e - c, s = d - b;
+  v[0] = 4 * (a - c) + r;
+  v[stride] = p + q;
+  v[2 * stride] = p - q;
+  v[3 * stride] = r + 2 * s;
+  v[4 * stride] = r - 2 * s;
+  v[5 * stride] = (f - d) - 4 * s;
+}
+
+// Leaves four values in place of six.
+INLINE void from_points(float16* v, int stride) {
+  const float16 p = v[stride] + v[2 * stride], q = v[stride] - v[2 * stride];
+  const float16 r = v[3 * stride] + v[4 * stride], s = v[3 * stride] - v[4 * stride];
+  v[0] += p + r;
+  v[stride] = q + 2 * s;
+  v[2 * stride] = p + 4 * r;
+  v[3 * stride] = q + 8 * s + v[5 * stride];
+}
+
+INLINE void transform_tile(global const float16* corner, long pitch, float16* points) {
+  float16 tile[POINTS];
+  UNROLL for (int y = 0; y < 6; ++y) {
+    UNROLL for (int x = 0; x < 6; ++x) tile[6 * y + x] = corner[y * pitch + x];
+    into_points(tile + 6 * y, 1);
+  }
+  UNROLL for (int x = 0; x < 6; ++x) {
+    into_points(tile + x, 6);
+    UNROLL for (int y = 0; y < 6; ++y) points[6 * y + x] = tile[6 * y + x];
+  }
+}
+
+// One point of every tile. The tiles are `stride` vectors apart, in and out.
+INLINE void multiply(const float16* points, global const float16* weights, float16* products) {
+  float16 sums[TILES];
+  UNROLL for (int t = 0; t < TILES; ++t) sums[t] = 0;
+  for (int block = 0; block < IN_BLOCKS; ++block) {
+    const float* values = (const float*)(points + block * TILES * TILE_STRIDE);
+    UNROLL for (int in = 0; in < (IN_CHANNELS < 16 ? IN_CHANNELS : 16); ++in) {
+      const float16 weight = weights[block * 16 + in];
+      UNROLL for (int t = 0; t < TILES; ++t) sums[t] += values[t * TILE_STRIDE * 16 + in] * weight;
+    }
+  }
+  UNROLL for (int t = 0; t < TILES; ++t) products[t * TILE_STRIDE] = sums[t];
+}
+
+kernel void run(global const float16* restrict input, global const float* restrict residual,
+                global float16* restrict output, global const float16* restrict weights,
+                global const float* restrict constants, STRIP_PARAMETERS) {
+  const Geometry geometry = geometry_of(width, height);
+  const long pitch = geometry.pitch;
+  const int band_top = get_global_id(1) * BAND;
+  // With one output block the products can replace the points, which halves the cache needed.
+  float16 points[(IN_BLOCKS + (OUT_CHANNELS > 16)) * TILES * TILE_STRIDE];
+  float16* products = points + (OUT_CHANNELS > 16) * IN_BLOCKS * TILES * TILE_STRIDE;
+
+  for (int x = 0; x < width; x += 4 * TILES) {
+    const int pixel = pixel_index(geometry, x, band_top);
+    _Pragma("nounroll") for (int t = 0; t < IN_BLOCKS * TILES; ++t) {
+      transform_tile(input + t / TILES * geometry.plane + pixel + t % TILES * 4 - pitch - 1, pitch,
+                     points + t * TILE_STRIDE);
+    }
+
+    for (int block = 0; block < BLOCKS(OUT_CHANNELS); ++block) {
+      global float16* first = output + block * geometry.plane + pixel;
+      _Pragma("nounroll") for (int point = 0; point < POINTS; ++point) {
+        // The memory bus is idle during the multiplications, so fetch the next tiles' pixels.
+        if (point < 4 * TILES) {
+          UNROLL for (int y = 0; y < 4; ++y) {
+            PREFETCH(input + pixel + (y + 1) * pitch + 4 * TILES + 1 + point);
+            PREFETCH(first + y * pitch + 4 * TILES + point);
+          }
+        }
+        multiply(points + point, weights + (block * POINTS + point) * IN_BLOCKS * 16,
+                 products + point);
+      }
+
+      const Stages stages = load_stages(constants, block * 16);
+      _Pragma("nounroll") for (int t = 0; t < TILES; ++t) {
+        float16 tile[POINTS];
+        UNROLL for (int row = 0; row < 6; ++row) {
+          UNROLL for (int i = 6 * row; i < 6 * row + 6; ++i) tile[i] = products[t * TILE_STRIDE + i];
+          if (row == 1) tile[7] += stages.bias;  // this point counts once in every pixel
+          from_points(tile + 6 * row, 1);
+        }
+        UNROLL for (int column = 0; column < 4; ++column) {
+          from_points(tile + column, 6);
+          UNROLL for (int row = 0; row < 4; ++row) {
+            const long offset = row * pitch + 4 * t + column;
+            first[offset] = finish(&stages, tile[6 * row + column],
+                                   read_residual(residual, geometry, block, pixel + offset));
+          }
+        }
+      }
+    }
+  }
+
+  for (int block = 0; block < BLOCKS(OUT_CHANNELS); ++block) {
+    clear_outside(output + block * geometry.plane, geometry, width, height, band_top);
+  }
+}

@@ -1,0 +1,5 @@
+// The plain family: one output value a work-item, and nothing that a compiler could get wrong.
+// A tensor is a buffer of [row][column][channel] floats.
+
+typedef float Value;
+#define STAGE_VALUE(at) (*(at))

@@ -1,0 +1,89 @@
+// A family is a set of kernels that agree on how tensors lie in memory. It describes its kernels;
+// network.h builds and runs them.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "kernels/graph/graph.h"
+#include "kernels/opencl/device.h"
+
+namespace ebbscale::kernels {
+
+// `fine` is for streams of more than 8 bits, which half floats would band.
+enum class Precision { normal, fine };
+
+// The memory that one tensor needs. A buffer is `columns` bytes by one row.
+struct Storage {
+  enum Kind { buffer, half_image, float_image };
+  Kind kind = buffer;
+  std::size_t columns = 0;
+  std::size_t rows = 0;
+
+  std::size_t bytes() const { return columns * rows * std::array{1, 8, 16}[kind]; }
+};
+
+// What one work-item makes.
+struct Tile {
+  static constexpr int all = 1 << 20;
+  int columns = 1;
+  int rows = 1;
+  int channels = 1;
+};
+
+using WorkGroup = std::array<std::size_t, 2>;
+
+struct Recipe {
+  std::vector<std::string_view> files;  // of cl/, in order
+  std::string options;
+  Tile tile;
+  std::vector<float> weights;
+  bool half_weights = false;
+  std::size_t weight_image_rows = 0;  // 0 puts them in a buffer
+};
+
+class Family {
+ public:
+  virtual ~Family() = default;
+
+  virtual std::string name() const = 0;
+  virtual Recipe import(Precision precision) const = 0;
+  virtual Recipe chroma() const = 0;
+  // `tile` is below tile_count().
+  virtual Recipe layer(const Graph& graph, const Layer& layer, Precision precision,
+                       int tile) const = 0;
+  virtual Storage storage(const Graph& graph, int tensor, int width, int height,
+                          Precision precision) const = 0;
+
+  // The variants that are worth timing. The first of each is the default.
+  virtual int tile_count() const { return 1; }
+  virtual std::vector<WorkGroup> work_groups() const = 0;
+
+  // How far above and below a pixel the rows lie that can change any bit of it.
+  virtual int rows_reached(const Layer& layer) const { return layer.radius(); }
+  virtual bool computes_in_half(Precision) const { return false; }
+  virtual bool depends_on_precision() const { return false; }
+};
+
+inline constexpr std::array<std::string_view, 4> family_names{"auto", "cpu", "gpu", "plain"};
+
+// "auto" is `gpu` on a GPU and `cpu` elsewhere.
+std::unique_ptr<Family> make_family(std::string_view name, const DeviceInfo& device);
+
+std::unique_ptr<Family> make_plain_family();
+std::unique_ptr<Family> make_cpu_family(const DeviceInfo& device);
+std::unique_ptr<Family> make_gpu_family(const DeviceInfo& device);
+
+// " -DNAME=value"
+std::string define(std::string_view name, int value);
+// A layer's shape and stages, as every family's source expects them.
+std::string layer_options(const Graph& graph, const Layer& layer);
+
+constexpr int divide_up(int count, int step) { return (count + step - 1) / step; }
+constexpr int round_up(int count, int step) { return divide_up(count, step) * step; }
+
+}  // namespace ebbscale::kernels

@@ -1,0 +1,137 @@
+#include "kernels/graph/onnx_loader.h"
+
+#include <algorithm>
+#include <fstream>
+#include <set>
+#include <sstream>
+
+#include "kernels/graph/fusion.h"
+#include "kernels/graph/onnx_operators.h"
+#include "onnx/onnx.pb.h"
+
+namespace ebbscale::kernels {
+namespace {
+
+constexpr int max_nodes = 256;
+
+onnx::ModelProto parse(const std::filesystem::path& file) {
+  std::error_code error;
+  const auto size = std::filesystem::file_size(file, error);
+  if (error) throw std::runtime_error(error.message());
+  if (size > max_model_bytes) throw std::runtime_error("it is over the limit of 64 MB");
+  std::ifstream in(file, std::ios::binary);
+  if (!in) throw std::runtime_error(std::generic_category().message(errno));
+  onnx::ModelProto model;
+  if (!model.ParseFromIstream(&in) || model.graph().output().empty()) {
+    throw std::runtime_error("it is not an ONNX model, or it is damaged");
+  }
+  if (model.graph().node_size() > max_nodes || model.graph().output_size() > max_nodes) {
+    throw std::runtime_error("it is over the limit of 256 nodes");
+  }
+  return model;
+}
+
+// Reads as much of a graph as it can, so that the user learns of every obstacle at once.
+class Reading {
+ public:
+  Reading(const onnx::GraphProto& graph, const std::filesystem::path& folder)
+      : scope_{ConstantReader(folder)} {
+    for (const auto& tensor : graph.initializer()) {
+      attempt("a model", tensor.name(),
+              [&] { scope_.constants[tensor.name()] = scope_.reader.read(tensor); });
+    }
+    for (const auto& input : graph.input()) {
+      if (scope_.constants.contains(input.name()) || failed_.contains(input.name())) continue;
+      attempt("an input", input.name(), [&] { read_input(input); });
+    }
+    for (const auto& node : graph.node()) read(node);
+    for (const auto& output : graph.output()) {
+      if (failed_.contains(output.name())) continue;
+      attempt("an output", output.name(), [&] {
+        if (!scope_.values.contains(output.name())) throw Unsupported("that no node makes");
+        scope_.builder.add_exit(scope_.values.at(output.name()));
+      });
+    }
+  }
+
+  Graph result() {
+    if (obstacles_.empty()) return fuse(scope_.builder.take());
+    std::string list;
+    for (const auto& obstacle : obstacles_) list += (list.empty() ? "" : "; ") + obstacle;
+    throw std::runtime_error("unsupported: " + list);
+  }
+
+ private:
+  void attempt(const std::string& subject, const std::string& name, auto step) {
+    try {
+      step();
+    } catch (const Unsupported& reason) {
+      obstacles_.insert(subject + " " + reason.what());
+      failed_.insert(name);
+    }
+  }
+
+  void read_input(const onnx::ValueInfoProto& input) {
+    const auto& tensor = input.type().tensor_type();
+    const auto& sides = tensor.shape().dim();
+    if (!scope_.values.empty()) throw Unsupported("besides the picture");
+    if (tensor.elem_type() != onnx::TensorProto::FLOAT) throw Unsupported("that is not float");
+    if (!sides.empty()) {
+      if (sides.size() != 4) throw Unsupported("that is not 1x1xHxW");
+      if (sides[1].dim_value() > 1) {
+        throw Unsupported("of " + std::to_string(sides[1].dim_value()) +
+                          " channels (models work on luma alone, not RGB)");
+      }
+      if (sides[2].dim_value() > 0 && sides[3].dim_value() > 0) {
+        scope_.fixed_size = {sides[2].dim_value(), sides[3].dim_value()};
+      }
+    }
+    scope_.values[input.name()] = Value{};
+  }
+
+  void read(const onnx::NodeProto& node) {
+    const bool known = is_known_operator(node);
+    if (!known) obstacles_.insert(node.op_type());
+    if (!known || std::ranges::any_of(node.input(), [&](auto& in) { return failed_.count(in); })) {
+      failed_.insert(node.output().begin(), node.output().end());
+    } else {
+      attempt(node.op_type(), node.output().empty() ? "" : node.output(0),
+              [&] { read_node(node, scope_); });
+    }
+  }
+
+  Scope scope_;
+  std::set<std::string> obstacles_;
+  std::set<std::string> failed_;  // tensors that could not be made
+};
+
+void read_metadata(const onnx::ModelProto& model, Graph& graph) {
+  for (const auto& entry : model.metadata_props()) {
+    if (entry.key() != "psnr_db") continue;
+    std::istringstream list(entry.value());
+    for (Exit& exit : graph.exits) {
+      if (!(list >> exit.psnr_db.emplace())) {
+        throw std::runtime_error("its psnr_db metadata must list one number for each output");
+      }
+      list.ignore(1, ',');
+    }
+  }
+}
+
+}  // namespace
+
+Graph load_onnx(const std::filesystem::path& file) {
+  try {
+    const onnx::ModelProto model = parse(file);
+    Graph graph = Reading(model.graph(), std::filesystem::absolute(file).parent_path()).result();
+    read_metadata(model, graph);
+    return graph;
+  } catch (const std::runtime_error& error) {
+    std::string message = "cannot load the model " + file.string() + ": " + error.what();
+    std::ranges::replace_if(
+        message, [](unsigned char c) { return c < ' '; }, '?');
+    throw std::runtime_error(message);
+  }
+}
+
+}  // namespace ebbscale::kernels

@@ -1,0 +1,237 @@
+#include "kernels/graph/onnx_operators.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "onnx/onnx.pb.h"
+
+namespace ebbscale::kernels {
+namespace {
+
+constexpr int max_channels = 64;
+using Integers = std::vector<std::int64_t>;
+
+void require(bool supported, const std::string& otherwise) {
+  if (!supported) throw Unsupported(otherwise);
+}
+
+// One node's inputs and attributes.
+class Node {
+ public:
+  Node(const onnx::NodeProto& node, Scope& scope) : node_(node), scope_(scope) {}
+
+  Scope& scope() const { return scope_; }
+  GraphBuilder& builder() const { return scope_.builder; }
+  bool has(int input) const { return input < node_.input_size() && !node_.input(input).empty(); }
+  bool is_constant(int input) const {
+    return has(input) && scope_.constants.contains(node_.input(input));
+  }
+
+  Value padded_value(int input) const {
+    require(has(input) && scope_.values.contains(node_.input(input)),
+            "without a tensor to work on");
+    return scope_.values.at(node_.input(input));
+  }
+  Value value(int input) const {
+    const Value x = padded_value(input);
+    require(x.edge_margin == 0, "straight after a Pad");
+    return x;
+  }
+  const Constant& constant(int input) const {
+    require(is_constant(input), "with a tensor where a constant is needed");
+    return scope_.constants.at(node_.input(input));
+  }
+  const std::vector<float>& finite(int input) const {
+    const auto& values = constant(input).values;
+    require(std::ranges::all_of(values, [](float v) { return std::isfinite(v); }),
+            "with weights that are infinite or not a number");
+    return values;
+  }
+  const std::vector<float>& per_channel(int input, Value x) const {
+    const auto& [shape, values] = constant(input);
+    require(values.size() == 1 || shape == Integers{x.channels, 1, 1} ||
+                shape == Integers{1, x.channels, 1, 1},
+            "with a constant that is not one value, or one for each channel");
+    return finite(input);
+  }
+
+  const onnx::AttributeProto* attribute(std::string_view name) const {
+    for (const auto& attribute : node_.attribute()) {
+      if (attribute.name() == name) return &attribute;
+    }
+    return nullptr;
+  }
+  std::string text(std::string_view name, const char* otherwise) const {
+    const auto* found = attribute(name);
+    return found ? found->s() : otherwise;
+  }
+  float number(std::string_view name, float otherwise) const {
+    const auto* found = attribute(name);
+    if (!found) return otherwise;
+    return found->has_i() ? static_cast<float>(found->i()) : found->f();
+  }
+  // Older operator sets give as an attribute what newer ones give as an input.
+  std::vector<float> numbers(std::string_view name, int input = INT_MAX) const {
+    if (has(input)) return constant(input).values;
+    const auto* found = attribute(name);
+    if (!found) return {};
+    if (found->has_f() || found->has_i()) return {number(name, 0)};
+    if (found->floats_size() > 0) return {found->floats().begin(), found->floats().end()};
+    return {found->ints().begin(), found->ints().end()};
+  }
+
+ private:
+  const onnx::NodeProto& node_;
+  Scope& scope_;
+};
+
+bool all_equal(const std::vector<float>& values, int wanted) {
+  return std::ranges::all_of(values, [&](float v) { return v == static_cast<float>(wanted); });
+}
+
+Value read_conv(const Node& node) {
+  const Value x = node.padded_value(0);
+  const Integers& shape = node.constant(1).shape;
+  require(node.number("group", 1) == 1, "in groups");
+  require(all_equal(node.numbers("strides"), 1), "with a stride");
+  require(all_equal(node.numbers("dilations"), 1), "with dilation");
+  require(shape.size() == 4 && shape[2] == shape[3] && shape[2] <= 5 && shape[2] % 2 == 1,
+          "with a kernel that is not 1x1, 3x3 or 5x5");
+  require(shape[0] >= 1 && shape[0] <= max_channels, "with more than 64 channels");
+  require(shape[1] == x.channels, "with weights for another number of channels");
+  Convolution convolution{static_cast<int>(shape[0]), static_cast<int>(shape[2]), node.finite(1)};
+
+  const int radius = convolution.side / 2;
+  auto pads = node.numbers("pads");
+  pads.resize(4);
+  if (node.text("auto_pad", "").starts_with("SAME")) pads.assign(4, static_cast<float>(radius));
+  require(all_equal(pads, radius - x.edge_margin) && (x.edge_margin == 0 || pads[0] == 0),
+          "with padding that does not keep the picture's size");
+  if (node.has(2)) {
+    convolution.bias = node.finite(2);
+    require(std::ssize(convolution.bias) == shape[0], "with a bias of the wrong length");
+  }
+  return node.builder().convolve(x, convolution);
+}
+
+Value read_pad(const Node& node) {
+  Value x = node.value(0);
+  const auto pads = node.numbers("pads", 1);
+  require(node.text("mode", "constant") == "edge", "in a mode other than edge");
+  require(x.tensor == model_input && !x.doubled, "of anything but the input");
+  for (const float n : {0.0F, 1.0F, 2.0F}) {
+    x.edge_margin = static_cast<int>(n);
+    if (!node.has(3) && pads == std::vector<float>{0, 0, n, n, 0, 0, n, n}) return x;
+  }
+  throw Unsupported("by other than 1 or 2 pixels on every side");
+}
+
+Value read_prelu(const Node& node) {
+  return node.builder().prelu(node.value(0), node.per_channel(1, node.value(0)));
+}
+
+Value read_relu(const Node& node) { return node.builder().prelu(node.value(0), {0}); }
+
+Value read_leaky_relu(const Node& node) {
+  return node.builder().prelu(node.value(0), {node.number("alpha", 0.01F)});
+}
+
+Value read_clip(const Node& node) {
+  constexpr float open = std::numeric_limits<float>::infinity();
+  const auto low = node.numbers("min", 1), high = node.numbers("max", 2);
+  return node.builder().clip(node.value(0), low.empty() ? -open : low[0],
+                             high.empty() ? open : high[0]);
+}
+
+Value read_sum(const Node& node, float second_gain) {
+  GraphBuilder& builder = node.builder();
+  if (node.is_constant(0)) {
+    const Value x = node.value(1);
+    return builder.add(second_gain == 1 ? x : builder.multiply(x, {second_gain}),
+                       node.per_channel(0, x));
+  }
+  const Value x = node.value(0);
+  if (!node.is_constant(1)) return builder.add(x, node.value(1), second_gain);
+  auto terms = node.per_channel(1, x);
+  for (float& term : terms) term *= second_gain;
+  return builder.add(x, terms);
+}
+
+Value read_mul(const Node& node) {
+  const int factor = node.is_constant(0) ? 0 : 1;
+  const Value x = node.value(1 - factor);
+  return node.builder().multiply(x, node.per_channel(factor, x));
+}
+
+Value read_depth_to_space(const Node& node) {
+  require(node.number("blocksize", 0) == 2, "with a block size other than 2");
+  return node.builder().depth_to_space(node.value(0), node.text("mode", "DCR") == "CRD");
+}
+
+Value read_resize(const Node& node) {
+  const Value x = node.value(0);
+  const auto mapping = node.text("coordinate_transformation_mode", "half_pixel");
+  const auto rounding = node.text("nearest_mode", "round_prefer_floor");
+  require(node.text("mode", "nearest") == "nearest", "in a mode other than nearest");
+  require(mapping == "asymmetric"
+              ? rounding.ends_with("floor")
+              : (mapping.starts_with("half_pixel") || mapping == "pytorch_half_pixel") &&
+                    rounding.starts_with("round"),
+          "that shifts the picture");
+  std::vector<float> wanted{1, 1, 2, 2};
+  const bool by_sizes = node.has(3);
+  if (const Integers& size = node.scope().fixed_size; by_sizes) {
+    require(size.size() == 2, "to a fixed size");
+    wanted = {1, static_cast<float>(x.channels), 2.0F * size[0], 2.0F * size[1]};
+  }
+  const int input = by_sizes ? 3 : (node.has(2) ? 2 : 1);
+  require(!node.attribute("axes") && node.constant(input).values == wanted, "by other than 2");
+  return GraphBuilder::repeat_pixels(x);
+}
+
+Constant read_constant(const Node& node) {
+  if (const auto* value = node.attribute("value")) return node.scope().reader.read(value->t());
+  for (const char* name : {"value_float", "value_floats", "value_int", "value_ints"}) {
+    if (auto values = node.numbers(name); !values.empty()) return {{std::ssize(values)}, values};
+  }
+  throw Unsupported("that holds no numbers");
+}
+
+const std::map<std::string, Value (*)(const Node&)>& readers() {
+  static const std::map<std::string, Value (*)(const Node&)> table{
+      {"Add", [](const Node& node) { return read_sum(node, 1); }},
+      {"Clip", read_clip},
+      {"Conv", read_conv},
+      {"DepthToSpace", read_depth_to_space},
+      {"Identity", [](const Node& node) { return node.padded_value(0); }},
+      {"LeakyRelu", read_leaky_relu},
+      {"Mul", read_mul},
+      {"PRelu", read_prelu},
+      {"Pad", read_pad},
+      {"Relu", read_relu},
+      {"Resize", read_resize},
+      {"Sub", [](const Node& node) { return read_sum(node, -1); }}};
+  return table;
+}
+
+}  // namespace
+
+bool is_known_operator(const onnx::NodeProto& node) {
+  return (node.domain().empty() || node.domain() == "ai.onnx") &&
+         (node.op_type() == "Constant" || readers().contains(node.op_type()));
+}
+
+void read_node(const onnx::NodeProto& proto, Scope& scope) {
+  require(proto.output_size() == 1, "without exactly one output");
+  const Node node(proto, scope);
+  if (proto.op_type() == "Constant") {
+    scope.constants[proto.output(0)] = read_constant(node);
+  } else if (proto.op_type() == "Identity" && node.is_constant(0)) {
+    scope.constants[proto.output(0)] = node.constant(0);
+  } else {
+    scope.values[proto.output(0)] = readers().at(proto.op_type())(node);
+  }
+}
+
+}  // namespace ebbscale::kernels
