@@ -1,0 +1,27 @@
+add_library(
+  ebbscale_daemon STATIC
+  commands/bench.cc
+  commands/selftest.cc
+  commands/serve.cc
+  engine/engine.cc
+  rpc/listener.cc
+  rpc/server.cc
+  rpc/status.cc
+  rpc/stream_settings.cc
+  rpc/upscale_call.cc
+  config.cc
+  folders.cc
+  models.cc)
+target_link_libraries(
+  ebbscale_daemon PUBLIC ebbscale_proto ebbscale_kernels ebbscale_thermal ebbscale_governor
+                         spdlog::spdlog nlohmann_json::nlohmann_json)
+if(TARGET gRPC::grpc++_reflection)
+  target_link_libraries(ebbscale_daemon PRIVATE gRPC::grpc++_reflection)
+  set_source_files_properties(rpc/server.cc PROPERTIES COMPILE_DEFINITIONS EBBSCALE_REFLECTION)
+endif()
+
+add_executable(ebbscaled main.cc)
+target_link_libraries(ebbscaled PRIVATE ebbscale_daemon CLI11::CLI11)
+# Parsing flags is not worth the optimiser's time.
+target_compile_options(ebbscaled PRIVATE -O0)
+install(TARGETS ebbscaled)

@@ -1,0 +1,87 @@
+#include <spdlog/fmt/fmt.h>
+
+#include <algorithm>
+
+#include "daemon/commands/commands.h"
+#include "daemon/commands/kernel_label.h"
+#include "kernels/graph/onnx_loader.h"
+#include "kernels/self_check.h"
+#include "kernels/tuning.h"
+
+namespace ebbscale::daemon {
+namespace {
+
+using kernels::Trial;
+
+void print_device(const kernels::DeviceInfo& device) {
+  const auto yes_no = [](bool yes) { return yes ? "yes" : "no"; };
+  fmt::print("ebbscaled {}\ndevice    {} ({})\ndriver    {}\n", EBBSCALE_VERSION, device.name,
+             device.platform, device.driver);
+  fmt::print("has       GPU {}, images {}, half arithmetic {}\n", yes_no(device.gpu),
+             yes_no(device.images), yes_no(device.half_arithmetic));
+}
+
+std::string tile_label(kernels::Tile tile) {
+  if (tile.columns == kernels::Tile::all) return fmt::format("{} rows", tile.rows);
+  return fmt::format("{}x{}x{}", tile.columns, tile.rows, tile.channels);
+}
+
+void print_trials(const kernels::Graph& graph, std::vector<Trial> trials) {
+  std::ranges::sort(trials, {},
+                    [](auto& t) { return std::pair(t.layer, t.nanoseconds_per_pixel); });
+  constexpr std::string_view row = "{:<16}{:<9}{:<12}{:>10}{}\n";
+  fmt::print(row, "kernel", "tile", "work-group", "ns/pixel", "");
+  int previous = -1;
+  for (const Trial& trial : trials) {
+    const bool best = std::exchange(previous, trial.layer) != trial.layer;
+    fmt::print(row, kernel_label(graph.layers[trial.layer]), tile_label(trial.tile),
+               fmt::format("{}x{}", trial.work_group[0], trial.work_group[1]),
+               fmt::format("{:.2f}", trial.nanoseconds_per_pixel), best ? "  fastest" : "");
+  }
+}
+
+bool print_checks(const std::vector<kernels::CheckResult>& results) {
+  constexpr std::string_view row = "{:<6}{:<6}{:<12}{:<9}{}\n";
+  fmt::print(row, "exit", "bits", "codes off", "allowed", "against the reference");
+  for (const auto& result : results) {
+    fmt::print(row, result.exit, result.format.bit_depth, result.difference, result.tolerance,
+               result.passed() ? "ok" : "WRONG");
+  }
+  return std::ranges::all_of(results, &kernels::CheckResult::passed);
+}
+
+bool test_family(kernels::Runtime& runtime, const std::shared_ptr<const kernels::Family>& family,
+                 const kernels::Graph& graph) {
+  fmt::print("\nThe {} kernels\n", family->name());
+  try {
+    kernels::Lane lane = runtime.make_lane();
+    const auto trials = time_variants(runtime.programs(), lane, family, graph);
+    const kernels::Network network(runtime.programs(), family, graph, fastest(graph, trials));
+    print_trials(graph, trials);
+    return print_checks(check_network(lane, network));
+  } catch (const std::runtime_error& error) {
+    fmt::print("FAILED: {}\n", error.what());
+    return false;
+  }
+}
+
+}  // namespace
+
+void selftest(const Config& config) {
+  kernels::Runtime runtime(config.kernels);
+  const auto& path = config.models.front().path;
+  const kernels::Graph graph = kernels::load_onnx(path);
+  print_device(runtime.device().info());
+  fmt::print("model     {}\n", path.filename().string());
+
+  const auto family = runtime.family();
+  const bool works = test_family(runtime, family, graph);
+  const bool plain_works =
+      family->name() == "plain" ? works : test_family(runtime, kernels::make_plain_family(), graph);
+  std::fflush(stdout);
+  if (works && plain_works) return;
+  throw std::runtime_error(fmt::format("the {} kernels do not work here; please report this table",
+                                       works ? "plain" : family->name()));
+}
+
+}  // namespace ebbscale::daemon

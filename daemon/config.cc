@@ -1,0 +1,81 @@
+#include "daemon/config.h"
+
+#include <algorithm>
+#include <array>
+#include <limits>
+#include <span>
+
+#include "daemon/folders.h"
+#include "thermal/toml_file.h"
+
+namespace ebbscale::daemon {
+namespace {
+
+using thermal::TomlFile;
+
+constexpr std::array<std::string_view, 4> log_levels{"debug", "info", "warning", "error"};
+
+void read_choice(const TomlFile& toml, std::string_view key,
+                 std::span<const std::string_view> choices, std::string& value) {
+  value = toml.find<std::string>(key).value_or(value);
+  if (std::ranges::find(choices, value) != choices.end()) return;
+  std::string list;
+  for (const auto choice : choices) list += (list.empty() ? "" : ", ") + std::string(choice);
+  toml.reject(key, "must be one of " + list);
+}
+
+void read_server(const TomlFile& toml, Config& config) {
+  constexpr std::string_view uids = "server.allowed_uids";
+  try {
+    config.listen =
+        proto::SocketAddress(toml.find<std::string>("server.listen").value_or(config.listen))
+            .text();
+  } catch (const std::invalid_argument& error) {
+    toml.reject("server.listen", std::string("is wrong: ") + error.what());
+  }
+  for (const auto uid :
+       toml.find<std::vector<std::int64_t>>(uids).value_or(std::vector<std::int64_t>{})) {
+    if (uid < 0 || uid >= std::numeric_limits<uid_t>::max())
+      toml.reject(uids, "must hold user ids");
+    config.allowed_uids.push_back(static_cast<uid_t>(uid));
+  }
+  read_choice(toml, "server.log_level", log_levels, config.log_level);
+}
+
+void read_kernels(const TomlFile& toml, kernels::RuntimeSettings& settings) {
+  read_choice(toml, "kernels.family", kernels::family_names, settings.family);
+  settings.device = toml.find<std::string>("kernels.device").value_or(settings.device);
+  if (const auto megabytes = toml.find<std::int64_t>("kernels.arena_mb")) {
+    if (*megabytes < 16 || *megabytes > 4096) toml.reject("kernels.arena_mb", "must be 16 to 4096");
+    settings.arena_bytes = static_cast<std::size_t>(*megabytes) << 20;
+  }
+}
+
+}  // namespace
+
+Config load_config(const std::filesystem::path& file) {
+  Config config;
+  config.kernels.state_dir = default_state_dir();
+  for (const std::string name : {"video", "clean"}) {
+    config.models.push_back({name, shipped_files() / "models" / (name + ".onnx")});
+  }
+  if (file.empty()) return config;
+
+  const TomlFile toml(
+      file, {"server.listen", "server.allowed_uids", "server.log_level", "server.state_dir",
+             "kernels.family", "kernels.device", "kernels.arena_mb", "models.*"});
+  read_server(toml, config);
+  read_kernels(toml, config.kernels);
+  const auto folder = file.parent_path();
+  if (const auto state_dir = toml.find<std::string>("server.state_dir")) {
+    config.kernels.state_dir = folder / *state_dir;
+  }
+  for (const std::string& name : toml.names_in("models")) {
+    const auto path = folder / toml.get<std::string>("models." + name);
+    const auto same = std::ranges::find(config.models, name, &ModelFile::name);
+    (same == config.models.end() ? config.models.emplace_back() : *same) = {name, path};
+  }
+  return config;
+}
+
+}  // namespace ebbscale::daemon

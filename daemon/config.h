@@ -1,0 +1,32 @@
+// The daemon's settings: built-in defaults, then the config file, then the command line.
+#pragma once
+
+#include <sys/types.h>
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "kernels/runtime.h"
+#include "proto/unix_socket.h"
+
+namespace ebbscale::daemon {
+
+struct ModelFile {
+  std::string name;
+  std::filesystem::path path;
+};
+
+struct Config {
+  std::string listen{proto::default_address};
+  std::vector<uid_t> allowed_uids;  // besides the daemon's own, root and Android's shell
+  std::string log_level = "info";
+  std::vector<ModelFile> models;  // the first is the default
+  kernels::RuntimeSettings kernels;
+  std::filesystem::path sysfs_root = "/sys";
+};
+
+// The defaults, changed by `file` unless it is empty. Throws thermal::ConfigError.
+Config load_config(const std::filesystem::path& file);
+
+}  // namespace ebbscale::daemon

@@ -1,0 +1,161 @@
+// The command line of `ebbscaled`.
+#include <spdlog/sinks/stdout_color_sinks.h>
+#include <spdlog/spdlog.h>
+
+#include <CLI/CLI.hpp>
+#include <cstdio>
+
+#include "daemon/commands/commands.h"
+#include "thermal/toml_file.h"
+
+namespace ebbscale::daemon {
+namespace {
+
+constexpr int failed = 1;
+constexpr int wrong_usage = 2;
+
+// The flags that override the config. Empty means not given.
+struct Flags {
+  std::string config, state_dir, kernels, device, listen, sysfs_root;
+  std::vector<std::string> models;
+  bool is_private = false;
+};
+
+// NAME=FILE, or a FILE, which is named after itself.
+ModelFile parse_model(const std::string& text) {
+  const auto split = text.find('=');
+  if (split == 0 || split == std::string::npos || std::filesystem::exists(text)) {
+    return {std::filesystem::path(text).stem(), text};
+  }
+  return {text.substr(0, split), text.substr(split + 1)};
+}
+
+Config configure(const Flags& flags) {
+  Config config = load_config(flags.config);
+  const auto apply = [](auto& setting, const std::string& flag) {
+    if (!flag.empty()) setting = flag;
+  };
+  apply(config.kernels.state_dir, flags.state_dir);
+  apply(config.kernels.family, flags.kernels);
+  apply(config.kernels.device, flags.device);
+  apply(config.listen, flags.listen);
+  apply(config.sysfs_root, flags.sysfs_root);
+  if (!flags.models.empty()) config.models.clear();
+  for (const std::string& text : flags.models) {
+    const ModelFile model = parse_model(text);
+    if (std::ranges::count(config.models, model.name, &ModelFile::name) > 0) {
+      throw std::invalid_argument("two models are named " + model.name + "; write NAME=FILE");
+    }
+    config.models.push_back(model);
+  }
+  spdlog::set_level(spdlog::level::from_str(flags.is_private ? "error" : config.log_level));
+  return config;
+}
+
+CLI::App& add_command(CLI::App& app, const std::string& name, const std::string& purpose,
+                      const std::string& example) {
+  return *app.add_subcommand(name, purpose)
+              ->fallthrough()
+              ->footer("Also takes the options of `ebbscaled --help`.\n\nExample:\n  " + example);
+}
+
+void add_size(CLI::App& command, int& width, int& height) {
+  const auto parse = [&](const std::string& text) {
+    char more = 0;
+    if (std::sscanf(text.c_str(), "%9dx%9d%c", &width, &height, &more) != 2) {
+      throw CLI::ValidationError("--size", "write it as 960x540");
+    }
+  };
+  command.add_option_function<std::string>("--size", parse, "Of the input")->type_name("WxH");
+}
+
+void add_model_file(CLI::App& command, Flags& flags) {
+  command.add_option("--model", flags.models, "An .onnx file (default: the video model)")
+      ->expected(1)
+      ->type_name("FILE");
+}
+
+void add_serve(CLI::App& app, Flags& flags) {
+  CLI::App& command = add_command(app, "serve", "Serve frames over gRPC until stopped",
+                                  "ebbscaled serve --listen unix:/run/ebbscale.sock");
+  command.add_option("--listen", flags.listen, "unix:PATH or unix-abstract:NAME")
+      ->type_name("ADDRESS");
+  command.add_option("--model", flags.models, "Serve this model, not the shipped ones; repeatable")
+      ->allow_extra_args(false)
+      ->type_name("NAME=FILE");
+  command.add_option("--sysfs-root", flags.sysfs_root, "Stands for /sys")->type_name("DIR");
+  command.add_flag("--private", flags.is_private, "For one client: log only errors");
+  command.callback([&] { serve(configure(flags)); });
+}
+
+void add_bench(CLI::App& app, Flags& flags, BenchOptions& options) {
+  CLI::App& command = add_command(app, "bench", "Time one exit, and each of its kernels",
+                                  "ebbscaled bench --size 960x540 --exit 5");
+  add_size(command, options.width, options.height);
+  command.get_option("--size")->required();
+  command.add_option("--exit", options.exit, "1 is the cheapest (default: the deepest)")
+      ->check(CLI::Range(1, 256).description(""))
+      ->type_name("N");
+  add_model_file(command, flags);
+  command.add_option("--seconds", options.seconds, "How long to measure for (default 2)")
+      ->check(CLI::Range(0.0, 3600.0).description(""))
+      ->type_name("S");
+  command.add_flag("--json", options.json, "Print the result as one JSON object");
+  command.callback([&] { bench(configure(flags), options); });
+}
+
+void add_selftest(CLI::App& app, Flags& flags) {
+  CLI::App& command =
+      add_command(app, "selftest", "Check and time the kernels on this device, for a bug report",
+                  "ebbscaled selftest --kernels gpu");
+  add_model_file(command, flags);
+  command.callback([&] { selftest(configure(flags)); });
+}
+
+int run(int argc, char** argv) {
+  CLI::App app("Doubles the resolution of video frames on an OpenCL device.", "ebbscaled");
+  app.set_version_flag("--version", "ebbscaled " EBBSCALE_VERSION);
+  app.require_subcommand(0, 1);
+  Flags flags;
+  app.add_option("--config", flags.config, "A TOML file of settings")->type_name("FILE");
+  app.add_option("--state-dir", flags.state_dir, "For compiled kernels and measurements")
+      ->type_name("DIR");
+  app.add_option("--kernels", flags.kernels, "The kernel family")
+      ->check(CLI::IsMember(
+          std::vector<std::string>(kernels::family_names.begin(), kernels::family_names.end())))
+      ->type_name("");
+  app.add_option("--device", flags.device, "Part of an OpenCL device's or platform's name")
+      ->type_name("NAME");
+
+  add_serve(app, flags);
+  BenchOptions bench_options;
+  add_bench(app, flags, bench_options);
+  add_selftest(app, flags);
+
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& request) {
+    return app.exit(request);
+  } catch (const CLI::ParseError& error) {
+    throw std::invalid_argument(std::string(error.what()) + "; see --help");
+  }
+  if (!app.get_subcommands().empty()) return 0;
+  std::fputs(app.help().c_str(), stderr);
+  return wrong_usage;
+}
+
+}  // namespace
+}  // namespace ebbscale::daemon
+
+int main(int argc, char** argv) {
+  try {
+    spdlog::set_default_logger(spdlog::stderr_color_mt("ebbscaled"));
+    spdlog::set_pattern("%Y-%m-%d %T.%e %^%l%$: %v");
+    return ebbscale::daemon::run(argc, argv);
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "ebbscaled: %s\n", error.what());
+    const bool users_mistake = dynamic_cast<const std::invalid_argument*>(&error) ||
+                               dynamic_cast<const ebbscale::thermal::ConfigError*>(&error);
+    return users_mistake ? ebbscale::daemon::wrong_usage : ebbscale::daemon::failed;
+  }
+}

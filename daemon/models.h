@@ -1,0 +1,22 @@
+// The models that the daemon serves, ready to run.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "daemon/config.h"
+#include "kernels/runtime.h"
+
+namespace ebbscale::daemon {
+
+struct Model {
+  std::string name;
+  kernels::Network network;
+  std::string fallback_reason;
+
+  const kernels::Graph& graph() const { return network.graph(); }
+};
+
+std::vector<Model> load_models(kernels::Runtime& runtime, const std::vector<ModelFile>& files);
+
+}  // namespace ebbscale::daemon

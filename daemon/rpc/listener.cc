@@ -1,0 +1,94 @@
+#include "daemon/rpc/listener.h"
+
+#include <fcntl.h>
+#include <spdlog/spdlog.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <filesystem>
+#include <system_error>
+
+namespace ebbscale::daemon {
+namespace {
+
+constexpr uid_t root_uid = 0;
+#ifdef __ANDROID__
+constexpr uid_t shell_uid = 2000;
+#else
+constexpr uid_t shell_uid = root_uid;  // elsewhere, 2000 is somebody's ordinary account
+#endif
+
+[[noreturn]] void cannot_listen(const proto::SocketAddress& address) {
+  if (errno == EADDRINUSE || errno == EWOULDBLOCK) {
+    throw std::runtime_error(address.text() +
+                             " is in use; stop the other daemon, or give another --listen");
+  }
+  throw std::system_error(errno, std::generic_category(), "cannot listen on " + address.text());
+}
+
+bool is_answered(const proto::SocketAddress& address) {
+  const proto::Descriptor probe(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
+  return connect(probe.get(), address.data(), address.size()) == 0 || errno != ECONNREFUSED;
+}
+
+}  // namespace
+
+ClaimedSocket::ClaimedSocket(proto::SocketAddress address)
+    : address_(std::move(address)), socket_(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0)) {
+  const std::string path = address_.path();
+  if (!path.empty()) {
+    lock_path();
+    if (std::filesystem::is_socket(path) && !is_answered(address_)) unlink(path.c_str());
+  }
+  // The uid check decides who is let in, so the file's mode must not.
+  const mode_t mask = umask(0111);
+  const int status = bind(fd(), address_.data(), address_.size());
+  umask(mask);
+  if (status != 0) cannot_listen(address_);
+}
+
+// The lock file stays: removing it would let two daemons each lock a file of that name.
+void ClaimedSocket::lock_path() {
+  const std::string name = address_.path() + ".lock";
+  lock_ = proto::Descriptor(open(name.c_str(), O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600));
+  if (!lock_ || flock(lock_.get(), LOCK_EX | LOCK_NB) != 0) cannot_listen(address_);
+}
+
+ClaimedSocket::~ClaimedSocket() {
+  if (lock_) unlink(address_.path().c_str());
+}
+
+Listener::Listener(const ClaimedSocket& socket, const std::vector<uid_t>& also_allowed, Adopt adopt)
+    : socket_(socket.fd()), allowed_{geteuid(), root_uid, shell_uid}, adopt_(std::move(adopt)) {
+  allowed_.insert(also_allowed.begin(), also_allowed.end());
+  if (listen(socket_, SOMAXCONN) != 0) {
+    throw std::system_error(errno, std::generic_category(), "cannot listen");
+  }
+  thread_ = std::thread(&Listener::run, this);
+}
+
+Listener::~Listener() {
+  shutdown(socket_, SHUT_RDWR);  // makes accept4 fail with EINVAL
+  thread_.join();
+}
+
+void Listener::run() const {
+  while (true) {
+    proto::Descriptor connection(accept4(socket_, nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK));
+    if (!connection && errno == EINVAL) return;
+    try {
+      if (!connection) throw std::system_error(errno, std::generic_category(), "cannot accept");
+      if (const uid_t uid = proto::peer_uid(connection); allowed_.contains(uid)) {
+        adopt_(std::move(connection));
+      } else {
+        spdlog::warn("refused a connection from uid {}; server.allowed_uids lets users in", uid);
+      }
+    } catch (const std::system_error& error) {
+      spdlog::warn("{}", error.what());
+      std::this_thread::sleep_for(std::chrono::milliseconds(100));  // out of descriptors, mostly
+    }
+  }
+}
+
+}  // namespace ebbscale::daemon

@@ -1,0 +1,47 @@
+#include "daemon/rpc/status.h"
+
+#include <algorithm>
+
+#include "proto/ebbscale.pb.h"
+
+namespace ebbscale::daemon {
+namespace {
+
+void describe(const Model& model, v1::ModelInfo& info) {
+  info.set_name(model.name);
+  for (int exit = 1; exit <= model.graph().exit_count(); ++exit) {
+    v1::ExitInfo& entry = *info.add_exits();
+    entry.set_macs_per_pixel(model.graph().macs_per_pixel(exit));
+    if (const auto psnr_db = model.graph().exits[exit - 1].psnr_db) entry.set_psnr_db(*psnr_db);
+  }
+}
+
+}  // namespace
+
+void describe(const Served& served, v1::Status& status) {
+  const Model& first = served.models.front();
+  status.set_version(EBBSCALE_VERSION);
+  status.set_device(served.device.name);
+  status.set_kernels(first.network.family().name());
+  EngineCounts counts = served.engine.counts();
+  for (const Model& model : served.models) {
+    describe(model, *status.add_models());
+    if (!model.fallback_reason.empty() && status.kernels_note().empty()) {
+      status.set_kernels_note(model.name + " runs on the plain kernels: " + model.fallback_reason);
+    }
+    counts.frames_by_exit.resize(
+        std::max(counts.frames_by_exit.size(), model.graph().exits.size()));
+  }
+
+  const ExitChoice next = served.engine.choose_exit({&first});
+  status.set_policy("none");
+  status.set_exit(next.exit);
+  status.set_exit_reason(next.reason);
+  status.set_streams(counts.streams);
+  for (const auto frames : counts.frames_by_exit) {
+    status.add_frames_by_exit(frames);
+    status.set_frames(status.frames() + frames);
+  }
+}
+
+}  // namespace ebbscale::daemon

@@ -1,0 +1,21 @@
+// Checks what a client asks for, before any memory is taken for it.
+#pragma once
+
+#include <vector>
+
+#include "daemon/engine/engine.h"
+
+namespace ebbscale::v1 {
+class StreamSettings;
+}
+
+namespace ebbscale::daemon {
+
+// Throws std::invalid_argument, with a message for the client.
+StreamSpec read_settings(const v1::StreamSettings& settings, const std::vector<Model>& models);
+
+// Throws std::invalid_argument for a size beyond the limits, or an exit that the model lacks.
+void require_frame_size(std::int64_t width, std::int64_t height);
+void require_exit(const Model& model, std::int64_t exit);
+
+}  // namespace ebbscale::daemon

@@ -1,0 +1,120 @@
+#include "daemon/rpc/upscale_call.h"
+
+#include "daemon/rpc/stream_settings.h"
+
+namespace ebbscale::daemon {
+
+UpscaleCall* UpscaleCall::start(Engine& engine, Courier& courier,
+                                const std::vector<Model>& models) {
+  const std::shared_ptr<UpscaleCall> call(new UpscaleCall(engine, courier, models));
+  const std::scoped_lock lock(call->mutex_);
+  call->self_ = call;
+  call->advance();
+  return call.get();
+}
+
+void UpscaleCall::OnReadDone(bool ok) {
+  const std::scoped_lock lock(mutex_);
+  reading_ = false;
+  if (ending_) return;
+  try {
+    if (ok) {
+      take_request();
+    } else {
+      ending_ = grpc::Status::OK;
+    }
+  } catch (const std::invalid_argument& error) {
+    ending_.emplace(grpc::StatusCode::INVALID_ARGUMENT, error.what());
+  }
+  advance();
+}
+
+void UpscaleCall::take_request() {
+  if (stream_ ? !request_.has_frame() : !request_.has_settings()) {
+    throw std::invalid_argument("a stream is one message of settings, and then frames");
+  }
+  if (!stream_) {
+    const StreamSpec spec = read_settings(request_.settings(), models_);
+    frame_bytes_ = spec.format.bytes();
+    stream_ = engine_.open(spec);
+    if (stream_) return;
+    ending_.emplace(grpc::StatusCode::RESOURCE_EXHAUSTED,
+                    "the daemon is at its limit of " + std::to_string(Engine::max_streams) +
+                        " streams; try again when one has ended");
+    return;
+  }
+  v1::Frame& frame = *request_.mutable_frame();
+  if (frame.pixels().size() != frame_bytes_) {
+    throw std::invalid_argument("a frame has " + std::to_string(frame.pixels().size()) +
+                                " bytes, but the stream's settings call for " +
+                                std::to_string(frame_bytes_));
+  }
+  ++in_flight_;
+  engine_.submit(*stream_, std::move(*frame.mutable_pixels()),
+                 [call = shared_from_this(), timestamp = frame.timestamp(),
+                  arrived = Clock::now()](FrameResult result) {
+                   call->courier_.post([=, result = std::move(result)]() mutable {
+                     call->on_result(timestamp, arrived, std::move(result));
+                   });
+                 });
+}
+
+void UpscaleCall::on_result(std::int64_t timestamp, Clock::time_point arrived, FrameResult result) {
+  const std::scoped_lock lock(mutex_);
+  if (abandoned_) return;
+  if (!result.error.empty()) return abandon({grpc::StatusCode::INTERNAL, result.error});
+  v1::UpscaleReply& reply = replies_.emplace_back();
+  reply.mutable_frame()->set_timestamp(timestamp);
+  reply.mutable_frame()->set_pixels(std::move(result.pixels));
+  reply.set_exit(result.choice.exit);
+  reply.set_exit_reason(result.choice.reason);
+  reply.set_queue_ms(result.queue_time.count());
+  reply.set_gpu_ms(result.gpu_time.count());
+  reply.set_total_ms(Milliseconds(Clock::now() - arrived).count());
+  advance();
+}
+
+void UpscaleCall::OnWriteDone(bool ok) {
+  const std::scoped_lock lock(mutex_);
+  writing_ = false;
+  replies_.pop_front();
+  --in_flight_;
+  ok ? advance() : abandon(grpc::Status::CANCELLED);
+}
+
+void UpscaleCall::OnCancel() {
+  const std::scoped_lock lock(mutex_);
+  abandon(grpc::Status::CANCELLED);
+}
+
+void UpscaleCall::OnDone() {
+  const auto last_owner = std::move(self_);
+  const std::scoped_lock lock(mutex_);  // until the thread that called Finish has left
+}
+
+// Gives up the frames that are not yet done. Those that are done are still sent.
+void UpscaleCall::abandon(grpc::Status status) {
+  abandoned_ = true;
+  in_flight_ = static_cast<int>(replies_.size());
+  ending_ = std::move(status);
+  advance();
+}
+
+void UpscaleCall::advance() {
+  if (finished_) return;
+  if (!writing_ && !replies_.empty()) {
+    writing_ = true;
+    StartWrite(&replies_.front());
+  }
+  if (!ending_ && !reading_ && in_flight_ < max_frames_in_flight) {
+    reading_ = true;
+    StartRead(&request_);
+  }
+  if (ending_ && in_flight_ == 0) {
+    finished_ = true;
+    if (stream_) engine_.close(*stream_);
+    Finish(*ending_);
+  }
+}
+
+}  // namespace ebbscale::daemon

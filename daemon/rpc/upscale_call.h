@@ -1,0 +1,57 @@
+// One video's call: reads its frames into the engine, and writes the results back in order.
+#pragma once
+
+#include <grpcpp/support/server_callback.h>
+
+#include <deque>
+#include <memory>
+#include <mutex>
+#include <optional>
+
+#include "daemon/engine/engine.h"
+#include "daemon/rpc/courier.h"
+#include "proto/ebbscale.pb.h"
+
+namespace ebbscale::daemon {
+
+class UpscaleCall : public grpc::ServerBidiReactor<v1::UpscaleRequest, v1::UpscaleReply>,
+                    public std::enable_shared_from_this<UpscaleCall> {
+ public:
+  // The call owns itself until gRPC has done with it.
+  static UpscaleCall* start(Engine& engine, Courier& courier, const std::vector<Model>& models);
+
+ private:
+  // One arriving, one on the device and one leaving. With these unanswered the call stops
+  // reading, so a client that floods or stalls holds no more than this.
+  static constexpr int max_frames_in_flight = 3;
+
+  UpscaleCall(Engine& engine, Courier& courier, const std::vector<Model>& models)
+      : engine_(engine), courier_(courier), models_(models) {}
+
+  void OnReadDone(bool ok) override;
+  void OnWriteDone(bool ok) override;
+  void OnCancel() override;
+  void OnDone() override;
+  void on_result(std::int64_t timestamp, Clock::time_point arrived, FrameResult result);
+
+  // These three need the mutex held.
+  void take_request();
+  void abandon(grpc::Status status);
+  void advance();
+
+  Engine& engine_;
+  Courier& courier_;
+  const std::vector<Model>& models_;
+  std::shared_ptr<UpscaleCall> self_;
+
+  std::mutex mutex_;
+  std::optional<Engine::StreamId> stream_;
+  std::size_t frame_bytes_ = 0;
+  v1::UpscaleRequest request_;
+  std::deque<v1::UpscaleReply> replies_;
+  int in_flight_ = 0;
+  bool reading_ = false, writing_ = false, abandoned_ = false, finished_ = false;
+  std::optional<grpc::Status> ending_;  // sent once the frames in flight are answered
+};
+
+}  // namespace ebbscale::daemon
