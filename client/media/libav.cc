@@ -11,13 +11,18 @@ namespace ebbscale::client {
 namespace {
 
 thread_local std::string logged_error;
+thread_local std::string container_error;
 
-void on_log(void* /*object*/, int level, const char* format, va_list arguments) {
-  if ((level & 0xff) > AV_LOG_ERROR || !logged_error.empty()) return;
-  std::array<char, 256> text{};
-  std::vsnprintf(text.data(), text.size(), format, arguments);
-  logged_error = text.data();
-  logged_error.erase(logged_error.find_last_not_of(" .!\n") + 1);
+void on_log(void* object, int level, const char* format, va_list arguments) {
+  if ((level & 0xff) > AV_LOG_ERROR) return;
+  std::array<char, 256> buffer{};
+  std::vsnprintf(buffer.data(), buffer.size(), format, arguments);
+  std::string text = buffer.data();
+  text.erase(text.find_last_not_of(" .!\n") + 1);
+  if (logged_error.empty()) logged_error = text;
+  const bool from_container =
+      object && *static_cast<const AVClass**>(object) == avformat_get_class();
+  if (from_container && container_error.empty()) container_error = text;
 }
 
 }  // namespace
@@ -25,6 +30,8 @@ void on_log(void* /*object*/, int level, const char* format, va_list arguments) 
 void capture_libav_log() { av_log_set_callback(on_log); }
 
 std::string take_logged_error() { return std::exchange(logged_error, {}); }
+
+std::string take_container_error() { return std::exchange(container_error, {}); }
 
 std::string explain(int code) {
   if (!logged_error.empty()) return take_logged_error();

@@ -56,6 +56,8 @@ class Options {
 void capture_libav_log();
 // The first error logged on this thread since the last call, or since the last check().
 std::string take_logged_error();
+// The first that a container logged, and not a codec, since the last call.
+std::string take_container_error();
 // What libav logged, or else what `code` stands for.
 std::string explain(int code);
 // Throws "<failure>: <explanation>" if `code` is negative.
@@ -65,8 +67,10 @@ Codec open_decoder(const AVStream& stream, std::string_view failure);
 
 // The value of a metadata tag; empty if there is none.
 std::string tag(const AVDictionary* metadata, const char* key);
-// Whether `name` is in a comma-separated list.
-inline bool among(const char* name, const char* list) { return av_match_name(name, list) != 0; }
+// Whether `name` is in a comma-separated list. A name such as "matroska,webm" counts as either.
+inline bool among(const char* name, const char* list) {
+  return av_match_list(name, list, ',') != 0;
+}
 
 inline std::int64_t& duration_of(AVFrame& frame) {
 #if LIBAVUTIL_VERSION_MAJOR < 58

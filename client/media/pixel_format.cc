@@ -80,9 +80,12 @@ AVColorSpace assumed_matrix(int width, int height) {
 
 std::string conversion(const PixelFormat& from, const PixelFormat& to, int width, int height) {
   if (from == to && width == 0) return "";
-  return fmt::format(
-      "scale={}:{}:flags=bicubic+accurate_rnd+full_chroma_int+full_chroma_inp{}{},format={}", width,
-      height, scale_options("in", from), scale_options("out", to), to.details().name);
+  // swscale takes a palette to YUV at 8 bits and by BT.601, whatever it is told.
+  const std::string unpack = from.layout == AV_PIX_FMT_PAL8 ? "format=rgba," : "";
+  return unpack +
+         fmt::format(
+             "scale={}:{}:flags=bicubic+accurate_rnd+full_chroma_int+full_chroma_inp{}{},format={}",
+             width, height, scale_options("in", from), scale_options("out", to), to.details().name);
 }
 
 void append(std::string& chain, const std::string& step) {

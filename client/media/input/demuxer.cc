@@ -66,7 +66,9 @@ void Demuxer::open(const std::string& path) {
   }
   // A Y4M header says all there is to know; probing would only hold frames back.
   if (!among(container->iformat->name, "yuv4mpegpipe")) {
+    take_container_error();
     check(avformat_find_stream_info(container, nullptr), unreadable);
+    early_fault_ = logged_damage();
   }
 }
 
@@ -114,15 +116,16 @@ Packet Demuxer::read() {
 
   Packet packet = make_packet();
   take_logged_error();
+  take_container_error();
   const int code = av_read_frame(container_.get(), packet.get());
   if (stopping()) return nullptr;
   if (code < 0 && code != AVERROR_EOF) {
     fault_ = explain(code);
     return nullptr;
   }
-  // Matroska steps over damage and only logs it. Other formats log harmless errors too.
-  if (among(container_->iformat->name, "matroska")) fault_ = take_logged_error();
+  fault_ = logged_damage();
   if (code == AVERROR_EOF) {
+    if (fault_.empty()) fault_ = early_fault_;
     if (cut_short()) fault_ = "the file is cut short";
     return nullptr;
   }
@@ -133,6 +136,11 @@ Packet Demuxer::read() {
     fault_ = "a packet is cut short";
   }
   return packet;
+}
+
+// Matroska steps over damage and only logs it. Other formats log harmless errors too.
+std::string Demuxer::logged_damage() const {
+  return among(container_->iformat->name, "matroska") ? take_container_error() : "";
 }
 
 // libav reports a clean end for both of these.

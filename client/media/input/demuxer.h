@@ -44,6 +44,7 @@ class Demuxer {
   bool stopping() const;
   void open(const std::string& path);
   void choose_video();
+  std::string logged_damage() const;
   bool cut_short() const;
   void close_jumps(AVPacket& packet);
 
@@ -55,6 +56,7 @@ class Demuxer {
   bool first_frame_only_ = false;
   std::int64_t read_up_to_ = -1;  // the end of the latest packet, in bytes
   std::string fault_;
+  std::string early_fault_;  // met while libav read ahead to learn about the tracks
   std::vector<Timeline> timelines_;
   std::int64_t latest_offset_us_ = 0;
 };

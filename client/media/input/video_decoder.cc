@@ -33,10 +33,21 @@ bool means_lost_pixels(std::string_view logged) {
          logged.starts_with("Could not find ref") || logged.starts_with("The cu_qp_delta");
 }
 
-AVPixelFormat palette_as_rgb(const AVFrame& frame) {
+// Only a still picture can be trusted to stay grey: a video may begin with a fade from black.
+PixelFormat without_palette(const AVFrame& frame, bool still) {
   const std::span palette(reinterpret_cast<const std::uint32_t*>(frame.data[1]), AVPALETTE_COUNT);
-  const bool opaque = std::ranges::all_of(palette, [](auto argb) { return argb >> 24 == 0xff; });
-  return opaque ? AV_PIX_FMT_RGB24 : AV_PIX_FMT_RGBA;
+  bool opaque = true;
+  bool grey = still;
+  for (int y = 0; y < frame.height; ++y) {
+    for (const std::uint8_t index : std::span(frame.data[0] + y * frame.linesize[0], frame.width)) {
+      const std::uint32_t argb = palette[index];
+      opaque &= argb >> 24 == 0xff;
+      grey &= (argb & 0xffffff) == (argb & 0xff) * 0x010101;
+    }
+  }
+  if (opaque && grey)
+    return {AV_PIX_FMT_GRAY8, AVCOL_RANGE_JPEG, AVCOL_SPC_UNSPECIFIED, AVCHROMA_LOC_CENTER};
+  return {opaque ? AV_PIX_FMT_RGB24 : AV_PIX_FMT_RGBA, AVCOL_RANGE_JPEG, AVCOL_SPC_RGB};
 }
 
 PixelFormat working_format(const PixelFormat& stored, AVColorSpace matrix_for_rgb) {
@@ -161,7 +172,10 @@ void VideoDecoder::describe(AVFrame& frame, const PixelFormat& format) {
   info_.height = frame.height;
   first_pixel_aspect_ = frame.sample_aspect_ratio;
   info_.stored = format;
-  if (format.layout == AV_PIX_FMT_PAL8) info_.stored.layout = palette_as_rgb(frame);
+  if (format.layout == AV_PIX_FMT_PAL8) {
+    info_.stored =
+        without_palette(frame, input_.picture() && decoder_->codec_id != AV_CODEC_ID_APNG);
+  }
   info_.working = working_format(info_.stored, assumed_matrix(2 * frame.width, 2 * frame.height));
   info_.pixel_aspect = av_guess_sample_aspect_ratio(&input_.container(), &input_.video(), &frame);
   info_.orientation = find_orientation(input_.video(), *first_packet_, frame);

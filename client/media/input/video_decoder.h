@@ -15,7 +15,7 @@ namespace ebbscale::client {
 struct VideoInfo {
   int width = 0;
   int height = 0;
-  PixelFormat stored;   // as the file has it, except that a palette counts as RGB
+  PixelFormat stored;   // as the file has it, except that a palette counts as its colours
   PixelFormat working;  // as frames are delivered: planes that the daemon takes, and any alpha
   AVRational pixel_aspect{0, 1};
   AVRational time_base{};

@@ -85,6 +85,8 @@ void Muxer::begin() {
   check_written(avio_open(&container_->pb, url.c_str(), AVIO_FLAG_WRITE));
   Options options;
   options.set("movie_timescale", "90000");  // MP4 would round a track's start to the millisecond
+  // AVI's sound has no timestamps, and would begin at once even if the video began later.
+  if (is("avi")) options.set("avoid_negative_ts", "make_zero");
   if (file_.direct()) options.set("flush_packets", "1");
   check_written(avformat_write_header(container_.get(), options.get()));
   promised_bytes_ = avio_tell(container_->pb) + (32 << 10);

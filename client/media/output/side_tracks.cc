@@ -47,13 +47,15 @@ bool is_rebuilt(const AVStream& stream) {
 // "audio track 2 (flac, kor)".
 std::string describe(const AVStream& stream) {
   const char* type = av_get_media_type_string(stream.codecpar->codec_type);
-  std::string details = avcodec_get_name(stream.codecpar->codec_id);
+  const AVCodecID codec = stream.codecpar->codec_id;
+  std::string details = codec == AV_CODEC_ID_NONE ? "" : avcodec_get_name(codec);
   for (const char* key : {"language", "filename"}) {
     const std::string value = tag(stream.metadata, key);
-    if (!value.empty() && value != "und") details += ", " + value;
+    if (!value.empty() && value != "und") details += (details.empty() ? "" : ", ") + value;
   }
-  if (is_cover(stream)) return fmt::format("cover art ({})", details);
-  return fmt::format("{} track {} ({})", type ? type : "unknown", stream.index, details);
+  if (!details.empty()) details = " (" + details + ")";
+  if (is_cover(stream)) return "cover art" + details;
+  return fmt::format("{} track {}{}", type ? type : "unknown", stream.index, details);
 }
 
 }  // namespace
