@@ -1,4 +1,6 @@
 import os
+import tempfile
+from pathlib import Path
 
 import pytest
 from programs import BUILD, Daemon
@@ -16,3 +18,10 @@ def daemon(tmp_path_factory):
     """One daemon with the shipped models, for tests that leave it as they found it."""
     with Daemon(tmp_path_factory.mktemp("daemon")) as running:
         yield running
+
+
+@pytest.fixture
+def short_folder():
+    """A folder whose path, unlike tmp_path's, leaves room for a socket's name below it."""
+    with tempfile.TemporaryDirectory(dir="/tmp") as name:
+        yield Path(name)
