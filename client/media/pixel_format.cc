@@ -30,10 +30,11 @@ std::string scale_options(const char* side, const PixelFormat& format) {
                                     matrix_name(format.matrix));
   int x = 0;
   int y = 0;
-  if (format.details().log2_chroma_w == 1 &&
-      avcodec_enum_to_chroma_pos(&x, &y, format.siting) == 0) {
-    options += fmt::format(":{}_h_chr_pos={}", side, x);
-    if (format.details().log2_chroma_h == 1) options += fmt::format(":{}_v_chr_pos={}", side, y);
+  if (avcodec_enum_to_chroma_pos(&x, &y, format.siting) == 0) {
+    // libav gives the position between two luma samples; a chroma sample may cover one, or four.
+    options += fmt::format(":{0}_h_chr_pos={1}:{0}_v_chr_pos={2}", side,
+                           x * ((1 << format.details().log2_chroma_w) - 1),
+                           y * ((1 << format.details().log2_chroma_h) - 1));
   }
   return options;
 }

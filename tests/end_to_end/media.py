@@ -46,7 +46,8 @@ def packets(path, stream):
 
 def shown(path, width, height, pixel_format="rgb24"):
     """Every frame, upright and scaled to the given size, indexed by frame, y, x and channel."""
-    scale = f"scale={width}:{height}:flags=area+accurate_rnd+full_chroma_int"
+    # ffmpeg would take left-sited chroma, which all video here has, for centred.
+    scale = f"scale={width}:{height}:flags=area+accurate_rnd+full_chroma_int:in_h_chr_pos=0"
     output = ("-vsync", "passthrough", "-f", "rawvideo", "-pix_fmt", pixel_format, "-")
     data = ffmpeg("-i", f"file:{path}", "-map", "0:v:0", "-vf", scale, *output)
     channels = 1 if pixel_format == "gray" else 3

@@ -188,7 +188,10 @@ def test_a_phone_video_is_shown_the_same_way_up(daemon, tmp_path, degrees, name,
     stream = video_stream(output)
     assert stream["width"] == stored_width
     assert stream["sample_aspect_ratio"] == ("4:3" if stored_width == 128 else "3:4")
-    assert difference(shown(output, 8, 8), shown(source, 8, 8)) < 3
+    quarter_turns = video_stream(source)["side_data_list"][0]["rotation"] // 90
+    assert (
+        difference(shown(output, 8, 8), np.rot90(shown(upright, 8, 8), quarter_turns, (1, 2))) < 3
+    )
 
 
 def test_interlaced_video_is_deinterlaced_first(daemon, tmp_path):
