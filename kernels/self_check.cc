@@ -6,7 +6,7 @@
 namespace ebbscale::kernels {
 namespace {
 
-// Rounding to half at every step of every sum adds up to more than float's one code.
+// Rounding every layer's values to half can add up to more than float's one code.
 constexpr int half_tolerance = 3;
 
 }  // namespace
@@ -34,7 +34,7 @@ std::vector<CheckResult> check_network(Lane& lane, const Network& network) {
     for (int exit = 1; exit <= network.graph().exit_count(); ++exit) {
       FramePass(lane, network, exit, format, source).finish(picture);
       const Pixels expected = reference_upscale(network.graph(), exit, format, source);
-      const bool half = network.family().computes_in_half(precision_of(format));
+      const bool half = network.slots(format, 1).front().kind == Storage::half_image;
       results.push_back(
           {exit, format, largest_difference(format, picture, expected), half ? half_tolerance : 1});
     }

@@ -39,7 +39,7 @@ kernel void run(CHROMA_PARAMETERS) {
       for (int x = 0; x < length; x += 16) {
         float16 row[5];
         UNROLL for (int i = 0; i < 5; ++i) {
-          row[i] = vload16(0, (const float*)lines[below] + LEAD + x + (i - 2) * step);
+          row[i] = *(const LooseFloat16*)((const float*)lines[below] + LEAD + x + (i - 2) * step);
         }
         const float16 even = weigh(row, even_columns), odd = weigh(row + 1, odd_columns);
         UNROLL for (int part = 0; part < 2; ++part) {

@@ -2,8 +2,6 @@
 // PIXELS neighbours by 16 output channels stay in registers.
 // Weights are [output block][row][input channel][column] of float16.
 
-#define PIXEL_FLOATS (INPUT_IS_INPUT ? 1 : 16)
-
 kernel void run(global const float* restrict input, global const float* restrict residual,
                 global float16* restrict output, global const float16* restrict weights,
                 global const float* restrict constants, STRIP_PARAMETERS) {

@@ -7,26 +7,32 @@
 #define NEIGHBOURS 8
 #define GROUPS ((IN_CHANNELS + 3) / 4)
 
-INLINE float16 add_pairs(float16 a, float16 b) {
-  return (float16)(a.even, b.even) + (float16)(a.odd, b.odd);
+// Adds up each output's four lanes, for four pixels, as [output][pixel].
+INLINE float16 add_lanes(const float16* sums) {
+  float16 pairs[2];
+  UNROLL for (int i = 0; i < 2; ++i) {
+    const float16 a = sums[2 * i], b = sums[2 * i + 1];
+    pairs[i] = (float16)(a.s014589cd, b.s014589cd).s08192a3b4c5d6e7f +
+               (float16)(a.s2367abef, b.s2367abef).s08192a3b4c5d6e7f;
+  }
+  return (float16)(pairs[0].s014589cd, pairs[1].s014589cd).s018923ab45cd67ef +
+         (float16)(pairs[0].s2367abef, pairs[1].s2367abef).s018923ab45cd67ef;
 }
 
-INLINE float4 read_group(global const float* input, long pixel, int group) {
-  if (INPUT_IS_INPUT) return (float4)(input[pixel], 0, 0, 0);
-  return ((global const float4*)input)[pixel * 4 + group % 4];
+INLINE float4 read_group(global const float* at) {
+  return INPUT_IS_INPUT ? (float4)(*at, 0, 0, 0) : *(global const float4*)at;
 }
 
-// Four pixels' sums to their 4 x 4 finished phases.
+// Four pixels' sums to their finished values, as [output][pixel].
 INLINE float16 finish_pixels(const Stages* stages, const float16* sums,
                              global const float* residual, Geometry geometry, int pixel) {
-  const float16 phases = add_pairs(add_pairs(sums[0], sums[1]), add_pairs(sums[2], sums[3]));
   const float16 residuals =
-      RESIDUAL_IS_INPUT ? vload4(0, residual + pixel).s0000111122223333
+      RESIDUAL_IS_INPUT ? repeat4(*(global const LooseFloat4*)(residual + pixel))
                         : (float16)(read_residual(residual, geometry, 0, pixel).s0123,
                                     read_residual(residual, geometry, 0, pixel + 1).s0123,
                                     read_residual(residual, geometry, 0, pixel + 2).s0123,
-                                    read_residual(residual, geometry, 0, pixel + 3).s0123);
-  return finish(stages, phases + stages->bias, residuals);
+                                    read_residual(residual, geometry, 0, pixel + 3).s0123).s048c159d26ae37bf;
+  return finish(stages, add_lanes(sums) + stages->bias, residuals);
 }
 
 kernel void run(global const float* restrict input, global const float* restrict residual,
@@ -49,10 +55,11 @@ kernel void run(global const float* restrict input, global const float* restrict
 
       global const float16* weight = weights;
       _Pragma("nounroll") for (int row = -SIDE / 2; row <= SIDE / 2; ++row) {
-        _Pragma("nounroll") for (int group = 0; group < GROUPS; ++group, weight += SIDE) {
+        _Pragma("unroll 4") for (int group = 0; group < GROUPS; ++group, weight += SIDE) {
           const long first = group / 4 * geometry.plane + pixel + row * geometry.pitch - SIDE / 2;
+          global const float* at = input + first * PIXEL_FLOATS + group % 4 * 4;
           UNROLL for (int column = 0; column < NEIGHBOURS + SIDE - 1; ++column) {
-            const float16 values = repeat4(read_group(input, first + column, group));
+            const float16 values = repeat4(read_group(at + column * PIXEL_FLOATS));
             UNROLL for (int p = 0; p < NEIGHBOURS; ++p) {
               if (column >= p && column - p < SIDE) sums[p] += values * weight[column - p];
             }
@@ -64,9 +71,9 @@ kernel void run(global const float* restrict input, global const float* restrict
       const float16 right = finish_pixels(&stages, sums + 4, residual, geometry, pixel + 4);
       const int index = picture_index(strip, x, y), count = 2 * (width - x);
       write_samples(picture, index, max_code,
-                    (float16)(left.s014589cd, right.s014589cd) * (float)max_code, count);
+                    (float16)(left.s04152637, right.s04152637) * (float)max_code, count);
       write_samples(picture, index + 2 * width, max_code,
-                    (float16)(left.s2367abef, right.s2367abef) * (float)max_code, count);
+                    (float16)(left.s8c9daebf, right.s8c9daebf) * (float)max_code, count);
     }
   }
 }

@@ -12,8 +12,8 @@ kernel void run(global const uchar* frame, global float* output, STRIP_PARAMETER
     for (int x = -BORDER; x < geometry.pitch - BORDER;) {
       if (x >= 0 && x + 16 <= width) {
         const float16 luma = scale * read_samples(frame, first + x, max_code);
-        vstore16(luma, 0, edges + x);
-        vstore16(luma * inside, 0, zeros + x);
+        *(global LooseFloat16*)(edges + x) = luma;
+        *(global LooseFloat16*)(zeros + x) = luma * inside;
         x += 16;
       } else {
         edges[x] = scale * read_sample(frame, first + clamp(x, 0, width - 1), max_code);

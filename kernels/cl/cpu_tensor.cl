@@ -10,8 +10,9 @@
 // outside the picture, then one with the edge repeated.
 
 typedef float16 Value;
-#define STAGE_VALUE(at) (IS_EXIT ? repeat4(vload4(0, at)) : vload16(0, at))
+#define STAGE_VALUE(at) (IS_EXIT ? vload4(0, at).s0000111122223333 : vload16(0, at))
 #define BLOCKS(channels) (((channels) + 15) / 16)
+#define PIXEL_FLOATS (INPUT_IS_INPUT ? 1 : 16)  // of a layer's input
 #define INLINE __attribute__((always_inline))
 #define UNROLL _Pragma("unroll")
 
@@ -21,6 +22,12 @@ typedef float16 Value;
 #else
 #define PREFETCH(address)
 #endif
+
+// Vectors at any address. PoCL's vload and vstore move one element at a time.
+typedef float4 __attribute__((aligned(4))) LooseFloat4;
+typedef float16 __attribute__((aligned(4))) LooseFloat16;
+typedef ushort16 __attribute__((aligned(2))) LooseUshort16;
+typedef uchar16 __attribute__((aligned(1))) LooseUchar16;
 
 INLINE float16 repeat4(float4 v) { return (float16)(v, v, v, v); }
 
@@ -63,8 +70,8 @@ INLINE float16 read_residual(global const float* residual, Geometry geometry, in
 #endif
 
 INLINE float16 read_samples(global const uchar* samples, int index, int max_code) {
-  return max_code > 255 ? convert_float16(vload16(0, (global const ushort*)samples + index))
-                        : convert_float16(vload16(0, samples + index));
+  return max_code > 255 ? convert_float16(*(global const LooseUshort16*)(samples + 2 * index))
+                        : convert_float16(*(global const LooseUchar16*)(samples + index));
 }
 
 // Writes the first `count` of 16 codes.
@@ -73,9 +80,9 @@ INLINE void write_samples(global uchar* samples, int index, int max_code, float1
   if (count >= 16) {
     const int16 rounded = convert_int16(CLAMPED_CODE(codes, max_code));
     if (max_code > 255) {
-      vstore16(convert_ushort16(rounded), 0, (global ushort*)samples + index);
+      *(global LooseUshort16*)(samples + 2 * index) = convert_ushort16(rounded);
     } else {
-      vstore16(convert_uchar16(rounded), 0, samples + index);
+      *(global LooseUchar16*)(samples + index) = convert_uchar16(rounded);
     }
   } else {
     float each[16];

@@ -41,18 +41,33 @@ INLINE void transform_tile(global const float16* corner, long pitch, float16* po
   }
 }
 
-// One point of every tile. The tiles are `stride` vectors apart, in and out.
+typedef ulong __attribute__((may_alias)) ChannelPair;
+
+INLINE float16 broadcast(const float* values) {
+  return TOGETHER == 1 ? (float16)*values : as_float16((ulong8)(*(const ChannelPair*)values));
+}
+
+// One point of every tile.
+//
+// With AVX-512 a load for each multiplication is more than the core can issue. So there TOGETHER is
+// 2: one load fills the even lanes with one channel and the odd lanes with the next, and serves
+// twice. The second time, each lane works for its neighbour's output, and they swap at the end.
 INLINE void multiply(const float16* points, global const float16* weights, float16* products) {
-  float16 sums[TILES];
-  UNROLL for (int t = 0; t < TILES; ++t) sums[t] = 0;
+  float16 sums[TILES][TOGETHER];
+  UNROLL for (int i = 0; i < TILES * TOGETHER; ++i) sums[i / TOGETHER][i % TOGETHER] = -0.0f;
   for (int block = 0; block < IN_BLOCKS; ++block) {
-    const float* values = (const float*)(points + block * TILES * TILE_STRIDE);
-    UNROLL for (int in = 0; in < (IN_CHANNELS < 16 ? IN_CHANNELS : 16); ++in) {
-      const float16 weight = weights[block * 16 + in];
-      UNROLL for (int t = 0; t < TILES; ++t) sums[t] += values[t * TILE_STRIDE * 16 + in] * weight;
+    const float* values = (const float*)(points + block * TILES * POINTS);
+    UNROLL for (int in = 0; in < (IN_CHANNELS < 16 ? IN_CHANNELS : 16); in += TOGETHER) {
+      UNROLL for (int t = 0; t < TILES; ++t) {
+        const float16 value = broadcast(values + t * POINTS * 16 + in);
+        UNROLL for (int i = 0; i < TOGETHER; ++i) sums[t][i] += value * weights[block * 16 + in + i];
+      }
     }
   }
-  UNROLL for (int t = 0; t < TILES; ++t) products[t * TILE_STRIDE] = sums[t];
+  UNROLL for (int t = 0; t < TILES; ++t) {
+    if (TOGETHER == 2) sums[t][0] += sums[t][TOGETHER - 1].s1032547698badcfe;
+    products[t * POINTS] = sums[t][0];
+  }
 }
 
 kernel void run(global const float16* restrict input, global const float* restrict residual,
@@ -62,14 +77,14 @@ kernel void run(global const float16* restrict input, global const float* restri
   const long pitch = geometry.pitch;
   const int band_top = get_global_id(1) * BAND;
   // With one output block the products can replace the points, which halves the cache needed.
-  float16 points[(IN_BLOCKS + (OUT_CHANNELS > 16)) * TILES * TILE_STRIDE];
-  float16* products = points + (OUT_CHANNELS > 16) * IN_BLOCKS * TILES * TILE_STRIDE;
+  float16 points[(IN_BLOCKS + (OUT_CHANNELS > 16)) * TILES * POINTS];
+  float16* products = points + (OUT_CHANNELS > 16) * IN_BLOCKS * TILES * POINTS;
 
   for (int x = 0; x < width; x += 4 * TILES) {
     const int pixel = pixel_index(geometry, x, band_top);
     _Pragma("nounroll") for (int t = 0; t < IN_BLOCKS * TILES; ++t) {
       transform_tile(input + t / TILES * geometry.plane + pixel + t % TILES * 4 - pitch - 1, pitch,
-                     points + t * TILE_STRIDE);
+                     points + t * POINTS);
     }
 
     for (int block = 0; block < BLOCKS(OUT_CHANNELS); ++block) {
@@ -90,7 +105,7 @@ kernel void run(global const float16* restrict input, global const float* restri
       _Pragma("nounroll") for (int t = 0; t < TILES; ++t) {
         float16 tile[POINTS];
         UNROLL for (int row = 0; row < 6; ++row) {
-          UNROLL for (int i = 6 * row; i < 6 * row + 6; ++i) tile[i] = products[t * TILE_STRIDE + i];
+          UNROLL for (int i = 6 * row; i < 6 * row + 6; ++i) tile[i] = products[t * POINTS + i];
           if (row == 1) tile[7] += stages.bias;  // this point counts once in every pixel
           from_points(tile + 6 * row, 1);
         }

@@ -9,8 +9,9 @@ constexpr int lanes = 16;
 constexpr int band = 4;
 constexpr int border = 2;
 
-// [output block][point][input channel][output]: each 3x3 kernel g becomes G g G'.
-std::vector<float> winograd_weights(const Layer& layer) {
+// [output block][point][input channel][output]: each 3x3 kernel g becomes G g G'. Where two
+// channels go `together`, lanes are crossed as cpu_winograd.cl's multiply() describes.
+std::vector<float> winograd_weights(const Layer& layer, int together) {
   constexpr std::array<std::array<double, 3>, 6> g_times_24{
       {{6, 0, 0}, {-4, -4, -4}, {-4, 4, -4}, {1, 2, 4}, {1, -2, 4}, {0, 0, 24}}};
   std::vector<float> packed;
@@ -18,10 +19,11 @@ std::vector<float> winograd_weights(const Layer& layer) {
     for (int point = 0; point < 36; ++point) {
       for (int in = 0; in < round_up(layer.in_channels, lanes); ++in) {
         for (int out = block; out < block + lanes; ++out) {
+          const int turn = in % together;
           double sum = 0;
           for (int tap = 0; tap < 9; ++tap) {
             sum += g_times_24[point / 6][tap / 3] * g_times_24[point % 6][tap % 3] *
-                   layer.weight(out, in, tap);
+                   layer.weight(out ^ turn, in - turn + out % together, tap);
           }
           packed.push_back(static_cast<float>(sum / (24 * 24)));
         }
@@ -53,7 +55,7 @@ std::vector<float> direct_weights(const Layer& layer, int inputs) {
 class CpuFamily : public Family {
  public:
   // A float16 fills one of AVX-512's 32 registers, or two of AVX2's 16.
-  explicit CpuFamily(const DeviceInfo& device) : sums_(device.vector_floats >= lanes ? 8 : 6) {}
+  explicit CpuFamily(const DeviceInfo& device) : wide_(device.vector_floats >= lanes) {}
 
   std::string name() const override { return "cpu"; }
   std::vector<WorkGroup> work_groups() const override { return {{1, 1}}; }
@@ -72,7 +74,7 @@ class CpuFamily : public Family {
       result.weights = direct_weights(layer, 4);
     } else if (uses_winograd(layer)) {
       result = recipe({"stages.cl", "cpu_winograd.cl"});
-      result.weights = winograd_weights(layer);
+      result.weights = winograd_weights(layer, together());
     } else {
       result = recipe({"stages.cl", "cpu_direct.cl"});
       result.weights = direct_weights(layer, 1);
@@ -93,18 +95,20 @@ class CpuFamily : public Family {
 
  private:
   static bool uses_winograd(const Layer& layer) { return layer.side == 3 && layer.in_channels > 3; }
-  int column_step() const { return 4 * sums_; }
+  int column_step() const { return 4 * sums(); }
+  int sums() const { return wide_ ? 10 : 6; }
+  int together() const { return wide_ ? 2 : 1; }
 
   Recipe recipe(std::vector<std::string_view> files) const {
     files.insert(files.begin(), {"samples.cl", "cpu_tensor.cl"});
     return {.files = std::move(files),
             .options = "-cl-denorms-are-zero" + define("BAND", band) + define("BORDER", border) +
-                       define("COLUMN_STEP", column_step()) + define("TILES", sums_) +
-                       define("PIXELS", sums_) + define("TILE_STRIDE", 36),
+                       define("COLUMN_STEP", column_step()) + define("TILES", sums()) +
+                       define("PIXELS", sums()) + define("TOGETHER", together()),
             .tile = {Tile::all, band, Tile::all}};
   }
 
-  int sums_;  // float16 sums that stay in registers
+  bool wide_;
 };
 
 }  // namespace

@@ -65,7 +65,6 @@ class Family {
 
   // How far above and below a pixel the rows lie that can change any bit of it.
   virtual int rows_reached(const Layer& layer) const { return layer.radius(); }
-  virtual bool computes_in_half(Precision) const { return false; }
   virtual bool depends_on_precision() const { return false; }
 };
 

@@ -38,9 +38,6 @@ class GpuFamily : public Family {
   int tile_count() const override { return layer_tiles.size(); }
   std::vector<WorkGroup> work_groups() const override { return {{16, 8}, {32, 2}, {8, 4}}; }
   bool depends_on_precision() const override { return true; }
-  bool computes_in_half(Precision precision) const override {
-    return half_arithmetic_ && precision == Precision::normal;
-  }
 
   Recipe import(Precision precision) const override {
     return recipe({"gpu_import.cl"}, precision, {4, 1, 1});
@@ -70,6 +67,10 @@ class GpuFamily : public Family {
   }
 
  private:
+  bool computes_in_half(Precision precision) const {
+    return half_arithmetic_ && precision == Precision::normal;
+  }
+
   Recipe recipe(std::vector<std::string_view> files, Precision precision, Tile tile) const {
     files.insert(files.begin(), {"samples.cl", "gpu_tensor.cl"});
     return {.files = std::move(files),
