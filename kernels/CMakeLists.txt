@@ -20,6 +20,7 @@ add_library(
   graph/fusion.cc
   graph/graph.cc
   graph/graph_builder.cc
+  graph/onnx_constants.cc
   graph/onnx_loader.cc
   graph/onnx_operators.cc
   graph/onnx_tensor.cc

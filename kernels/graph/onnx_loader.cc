@@ -90,7 +90,7 @@ class Reading {
   }
 
   void read(const onnx::NodeProto& node) {
-    const bool known = is_known_operator(node);
+    const bool known = is_known_operator(node, scope_);
     if (!known) obstacles_.insert(node.op_type());
     if (!known || std::ranges::any_of(node.input(), [&](auto& in) { return failed_.count(in); })) {
       failed_.insert(node.output().begin(), node.output().end());

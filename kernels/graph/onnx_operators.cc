@@ -1,90 +1,14 @@
 #include "kernels/graph/onnx_operators.h"
 
 #include <algorithm>
-#include <cmath>
 #include <limits>
 
-#include "onnx/onnx.pb.h"
+#include "kernels/graph/onnx_constants.h"
 
 namespace ebbscale::kernels {
 namespace {
 
 constexpr int max_channels = 64;
-using Integers = std::vector<std::int64_t>;
-
-void require(bool supported, const std::string& otherwise) {
-  if (!supported) throw Unsupported(otherwise);
-}
-
-// One node's inputs and attributes.
-class Node {
- public:
-  Node(const onnx::NodeProto& node, Scope& scope) : node_(node), scope_(scope) {}
-
-  Scope& scope() const { return scope_; }
-  GraphBuilder& builder() const { return scope_.builder; }
-  bool has(int input) const { return input < node_.input_size() && !node_.input(input).empty(); }
-  bool is_constant(int input) const {
-    return has(input) && scope_.constants.contains(node_.input(input));
-  }
-
-  Value padded_value(int input) const {
-    require(has(input) && scope_.values.contains(node_.input(input)),
-            "without a tensor to work on");
-    return scope_.values.at(node_.input(input));
-  }
-  Value value(int input) const {
-    const Value x = padded_value(input);
-    require(x.edge_margin == 0, "straight after a Pad");
-    return x;
-  }
-  const Constant& constant(int input) const {
-    require(is_constant(input), "with a tensor where a constant is needed");
-    return scope_.constants.at(node_.input(input));
-  }
-  const std::vector<float>& finite(int input) const {
-    const auto& values = constant(input).values;
-    require(std::ranges::all_of(values, [](float v) { return std::isfinite(v); }),
-            "with weights that are infinite or not a number");
-    return values;
-  }
-  const std::vector<float>& per_channel(int input, Value x) const {
-    const auto& [shape, values] = constant(input);
-    require(values.size() == 1 || shape == Integers{x.channels, 1, 1} ||
-                shape == Integers{1, x.channels, 1, 1},
-            "with a constant that is not one value, or one for each channel");
-    return finite(input);
-  }
-
-  const onnx::AttributeProto* attribute(std::string_view name) const {
-    for (const auto& attribute : node_.attribute()) {
-      if (attribute.name() == name) return &attribute;
-    }
-    return nullptr;
-  }
-  std::string text(std::string_view name, const char* otherwise) const {
-    const auto* found = attribute(name);
-    return found ? found->s() : otherwise;
-  }
-  float number(std::string_view name, float otherwise) const {
-    const auto* found = attribute(name);
-    if (!found) return otherwise;
-    return found->has_i() ? static_cast<float>(found->i()) : found->f();
-  }
-  // Older operator sets give as an attribute what newer ones give as an input.
-  std::vector<float> numbers(std::string_view name, int input = INT_MAX) const {
-    if (has(input)) return constant(input).values;
-    const auto* found = attribute(name);
-    if (!found) return {};
-    if (found->has_f() || found->has_i()) return {number(name, 0)};
-    if (found->floats_size() > 0) return {found->floats().begin(), found->floats().end()};
-    return {found->ints().begin(), found->ints().end()};
-  }
-
- private:
-  const onnx::NodeProto& node_;
-  Scope& scope_;
-};
 
 bool all_equal(const std::vector<float>& values, int wanted) {
   return std::ranges::all_of(values, [&](float v) { return v == static_cast<float>(wanted); });
@@ -190,14 +114,6 @@ Value read_resize(const Node& node) {
   return GraphBuilder::repeat_pixels(x);
 }
 
-Constant read_constant(const Node& node) {
-  if (const auto* value = node.attribute("value")) return node.scope().reader.read(value->t());
-  for (const char* name : {"value_float", "value_floats", "value_int", "value_ints"}) {
-    if (auto values = node.numbers(name); !values.empty()) return {{std::ssize(values)}, values};
-  }
-  throw Unsupported("that holds no numbers");
-}
-
 const std::map<std::string, Value (*)(const Node&)>& readers() {
   static const std::map<std::string, Value (*)(const Node&)> table{
       {"Add", [](const Node& node) { return read_sum(node, 1); }},
@@ -217,20 +133,17 @@ const std::map<std::string, Value (*)(const Node&)>& readers() {
 
 }  // namespace
 
-bool is_known_operator(const onnx::NodeProto& node) {
+bool is_known_operator(const onnx::NodeProto& node, const Scope& scope) {
   return (node.domain().empty() || node.domain() == "ai.onnx") &&
-         (node.op_type() == "Constant" || readers().contains(node.op_type()));
+         (makes_constant(node, scope) || readers().contains(node.op_type()));
 }
 
-void read_node(const onnx::NodeProto& proto, Scope& scope) {
-  require(proto.output_size() == 1, "without exactly one output");
-  const Node node(proto, scope);
-  if (proto.op_type() == "Constant") {
-    scope.constants[proto.output(0)] = read_constant(node);
-  } else if (proto.op_type() == "Identity" && node.is_constant(0)) {
-    scope.constants[proto.output(0)] = node.constant(0);
+void read_node(const onnx::NodeProto& node, Scope& scope) {
+  require(node.output_size() == 1, "without exactly one output");
+  if (makes_constant(node, scope)) {
+    scope.constants[node.output(0)] = read_constant(node, scope);
   } else {
-    scope.values[proto.output(0)] = readers().at(proto.op_type())(node);
+    scope.values[node.output(0)] = readers().at(node.op_type())(Node(node, scope));
   }
 }
 

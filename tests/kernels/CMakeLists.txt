@@ -1,0 +1,13 @@
+ebbscale_test(runtime_test ebbscale_kernels runtime_test.cc)
+ebbscale_test(families_test ebbscale_kernels families_test.cc guard_bands.cc samples.cc)
+
+# Oclgrind reports on stderr and goes on, so its reports are what fails this test.
+add_test(NAME families_on_oclgrind COMMAND oclgrind --data-races --check-api
+                                           $<TARGET_FILE:families_test> "[plain],[cpu],[gpu]")
+set_tests_properties(
+  families_on_oclgrind PROPERTIES ENVIRONMENT EBBSCALE_TEST_DEVICE=Oclgrind FAIL_REGULAR_EXPRESSION
+                                  "Oclgrind|OCLGRIND|Kernel: +run")
+
+add_test(NAME families_on_rusticl COMMAND families_test "[gpu]")
+set_tests_properties(families_on_rusticl
+                     PROPERTIES ENVIRONMENT "EBBSCALE_TEST_DEVICE=rusticl;RUSTICL_ENABLE=llvmpipe")

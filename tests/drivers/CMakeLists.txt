@@ -1,0 +1,8 @@
+# Libraries that tests preload into the real daemon, to make PoCL behave as another driver would.
+function(ebbscale_driver name)
+  add_library(${name} MODULE ${name}.cc)
+  target_compile_definitions(${name} PRIVATE CL_TARGET_OPENCL_VERSION=120)
+  target_link_libraries(${name} PRIVATE ebbscale_options ${CMAKE_DL_LIBS})
+endfunction()
+
+ebbscale_driver(altered_compiler)

@@ -1,0 +1,32 @@
+// A driver whose compiler differs from the real one's. It puts the text of DRIVER_PRELUDE before
+// every program, and claims the extensions in DRIVER_EXTENSIONS.
+
+#include <cstdlib>
+#include <cstring>
+#include <string>
+
+#include "tests/drivers/real_call.h"
+
+extern "C" cl_program clCreateProgramWithSource(cl_context context, cl_uint count,
+                                                const char** strings, const size_t* lengths,
+                                                cl_int* errcode_ret) {
+  std::string source = std::string(std::getenv("DRIVER_PRELUDE")) + '\n';
+  for (cl_uint i = 0; i < count; ++i) {
+    source.append(strings[i], lengths && lengths[i] ? lengths[i] : std::strlen(strings[i]));
+  }
+  const char* text = source.c_str();
+  return REAL(clCreateProgramWithSource)(context, 1, &text, nullptr, errcode_ret);
+}
+
+extern "C" cl_int clGetDeviceInfo(cl_device_id device, cl_device_info param_name,
+                                  size_t param_value_size, void* param_value,
+                                  size_t* param_value_size_ret) {
+  const char* extensions = std::getenv("DRIVER_EXTENSIONS");
+  if (param_name != CL_DEVICE_EXTENSIONS || extensions == nullptr) {
+    return REAL(clGetDeviceInfo)(device, param_name, param_value_size, param_value,
+                                 param_value_size_ret);
+  }
+  if (param_value) std::strncpy(static_cast<char*>(param_value), extensions, param_value_size);
+  if (param_value_size_ret) *param_value_size_ret = std::strlen(extensions) + 1;
+  return CL_SUCCESS;
+}

@@ -1,0 +1,134 @@
+// Every kernel against the reference. CMakeLists.txt runs these on PoCL, Oclgrind and rusticl.
+
+#include <cstdlib>
+
+#include "tests/kernels/guard_bands.h"
+#include "tests/kernels/samples.h"
+#include "tests/support/catch.h"
+
+namespace ebbscale::tests {
+namespace {
+
+using namespace kernels;
+
+struct Rig {
+  static DeviceInfo chosen_device() {
+    const char* name = std::getenv("EBBSCALE_TEST_DEVICE");
+    return choose_device(list_devices(), name ? name : "");
+  }
+
+  // The imitations run a thousand times slower.
+  bool slow() const { return device.info().emulated; }
+
+  void check_random_shapes(const std::shared_ptr<const Family>& family, int variant = 0) {
+    const Graph graph = varied_graph(random);
+    Variants variants;
+    for (const Layer& layer : graph.layers)
+      variants[layer_options(graph, layer)] = {variant, variant};
+    const Network network(programs, family, graph, variants);
+
+    std::vector<FrameFormat> formats{{1, 1, Layout::yuv420}};
+    if (!slow()) formats.push_back({1100, 2, Layout::nv12});
+    for (int round = 0; round < (slow() ? 1 : 3); ++round) {
+      for (const auto& [layout, depth] : {std::pair{Layout::yuv420, 8},
+                                          {Layout::nv12, 8},
+                                          {Layout::yuv422, 10},
+                                          {Layout::yuv444, 16},
+                                          {Layout::grey, 8}}) {
+        if (variant > 0 && depth > 8) continue;  // the same source, and slow to compile
+        formats.push_back(random_format(random, layout, depth, slow() ? 20 : 90, slow() ? 6 : 14));
+      }
+    }
+
+    Lane shared(device);  // full of leftovers from other sizes
+    int turn = 0;
+    for (const FrameFormat& format : formats) {
+      const Pixels source = noise(random, format);
+      for (int count = 0; count < (slow() ? 1 : graph.exit_count()); ++count) {
+        const int exit = 1 + turn++ % graph.exit_count();
+        CAPTURE(format.width, format.height, format.layout, format.bit_depth, exit);
+        Lane exact(device);
+        const Pixels picture = upscale(exact, network, exit, format, source);
+        CHECK(largest_difference(format, picture, reference_upscale(graph, exit, format, source)) <=
+              1);
+        if (!slow()) CHECK((upscale(shared, network, exit, format, source) == picture));
+      }
+    }
+    CHECK(guarded_buffers() > 0);
+    CHECK(damaged_guard_bands() == 0);
+  }
+
+  Device device{chosen_device()};
+  ProgramCache programs{device, ""};
+  Random random{Catch::rngSeed()};
+};
+
+TEST_CASE_METHOD(Rig, "the plain kernels match the reference", "[plain]") {
+  check_random_shapes(make_plain_family());
+}
+
+TEST_CASE_METHOD(Rig, "the cpu kernels match the reference, for AVX2 and AVX-512", "[cpu]") {
+  DeviceInfo processor = device.info();
+  processor.vector_floats = GENERATE(8, 16);
+  check_random_shapes(make_cpu_family(processor));
+}
+
+TEST_CASE_METHOD(Rig, "the gpu kernels match the reference, in every variant", "[gpu]") {
+  DeviceInfo in_float = device.info();
+  in_float.half_arithmetic = false;
+  const std::shared_ptr family = make_gpu_family(in_float);
+  for (int variant = 0; variant < family->tile_count(); ++variant) {
+    CAPTURE(variant);
+    check_random_shapes(family, variant);
+  }
+}
+
+TEST_CASE_METHOD(Rig, "a frame in strips has the same pixels, within the arena's budget") {
+  const std::string name = GENERATE("plain", "cpu", "gpu");
+  const Network network(programs, make_family(name, device.info()), varied_graph(random));
+  const FrameFormat format{43, 203, Layout::yuv420};
+  const Pixels source = noise(random, format);
+  Lane roomy(device);
+  const Pixels whole = upscale(roomy, network, 2, format, source);
+
+  const std::size_t budget = roomy.arena.activation_bytes() / 3;
+  Lane tight(device, budget);
+  CHECK((upscale(tight, network, 2, format, source) == whole));
+  CHECK(tight.arena.activation_bytes() <= budget);
+
+  Lane hopeless(device, 1000);
+  CHECK_THROWS_WITH(upscale(hopeless, network, 2, format, source), ContainsSubstring("arena_mb"));
+}
+
+TEST_CASE_METHOD(Rig, "a pass runs only its exit's layers, a span at a time") {
+  const Network network(programs, make_cpu_family(device.info()), varied_graph(random));
+  const FrameFormat format{21, 10, Layout::yuv420};
+  const Pixels source = noise(random, format);
+  Lane lane(device);
+  const Pixels at_once = upscale(lane, network, 1, format, source);
+  upscale(lane, network, 3, format, source);
+
+  FramePass pass(lane, network, 1, format, source);
+  REQUIRE(pass.remaining() == 6);  // chroma, import and four layers
+  pass.enqueue(4);
+  pass.flush();
+  CHECK(pass.steps()[3].event);
+  CHECK_FALSE(pass.steps()[4].event);
+  Pixels in_spans(at_once.size());
+  pass.finish(in_spans);
+  CHECK((in_spans == at_once));
+}
+
+TEST_CASE_METHOD(Rig, "no memory is taken after a stream's first frame, whatever its exits") {
+  const Network network(programs, make_cpu_family(device.info()), varied_graph(random));
+  const FrameFormat format{50, 30, Layout::yuv420};
+  const Pixels source = noise(random, format);
+  Lane lane(device);
+  upscale(lane, network, 3, format, source);
+  const int buffers = guarded_buffers();
+  for (const int exit : {1, 2, 3}) upscale(lane, network, exit, format, source);
+  CHECK(guarded_buffers() == buffers);
+}
+
+}  // namespace
+}  // namespace ebbscale::tests

@@ -1,0 +1,103 @@
+#include <fstream>
+
+#include "kernels/graph/onnx_loader.h"
+#include "kernels/opencl/error.h"
+#include "kernels/opencl/program_cache.h"
+#include "kernels/reference.h"
+#include "kernels/stamped_file.h"
+#include "kernels/tuning.h"
+#include "tests/support/catch.h"
+#include "tests/support/scratch_folder.h"
+
+namespace ebbscale::tests {
+namespace {
+
+using namespace kernels;
+
+Graph shipped_model() { return load_onnx(EBBSCALE_SOURCE_DIR "/models/video.onnx"); }
+
+TEST_CASE("a GPU is chosen first, and an imitation last") {
+  const DeviceInfo imitation{.name = "llvmpipe", .emulated = true, .images = true};
+  const DeviceInfo cpu{.name = "pthread", .platform = "PoCL"};
+  const DeviceInfo gpu{.name = "Adreno", .gpu = true};
+  CHECK(choose_device({imitation, cpu, gpu}).name == "Adreno");
+  CHECK(choose_device({imitation, cpu}).name == "pthread");
+  CHECK(choose_device({gpu, cpu}, "PoCL").name == "pthread");
+  CHECK_THROWS_WITH(choose_device({gpu, cpu}, "Mali"), ContainsSubstring("Adreno, pthread"));
+  CHECK_THROWS_WITH(choose_device({}), ContainsSubstring("no OpenCL device"));
+  CHECK(make_family("auto", gpu)->name() == "gpu");
+  CHECK(make_family("auto", cpu)->name() == "cpu");
+}
+
+TEST_CASE("errors name the call and the code") {
+  CHECK_THROWS_WITH(check("clFlush", -5), "clFlush failed: CL_OUT_OF_RESOURCES");
+  CHECK_THROWS_WITH(check("clFlush", -999), "clFlush failed: error -999");
+}
+
+TEST_CASE("a stamped file is read back only whole, and under its own stamp") {
+  const ScratchFolder folder;
+  const auto file = folder.path() / "new" / "table";
+  const std::string content("two\nlines\0", 10);
+  CHECK_FALSE(read_stamped(file, "driver 1"));
+  write_stamped(file, "driver 1", content);
+  CHECK(read_stamped(file, "driver 1") == content);
+  CHECK_FALSE(read_stamped(file, "driver 2"));
+  std::filesystem::resize_file(file, std::filesystem::file_size(file) - 1);
+  CHECK_FALSE(read_stamped(file, "driver 1"));
+}
+
+TEST_CASE("a program is compiled again only for another driver, or a damaged file") {
+  const ScratchFolder folder;
+  DeviceInfo info = choose_device(list_devices());
+  // Whether a fresh start had to write the cache, which is told by the file's date.
+  const auto compiles = [&] {
+    const Device device(info);
+    ProgramCache(device, folder.path())
+        .make_kernel("kernel void run(global int* a) { *a = 1; }", "");
+    const auto file = std::filesystem::directory_iterator(folder.path())->path();
+    const auto long_ago = std::filesystem::last_write_time("/");
+    const bool written = std::filesystem::last_write_time(file) != long_ago;
+    std::filesystem::last_write_time(file, long_ago);
+    return written;
+  };
+  CHECK(compiles());
+  CHECK_FALSE(compiles());
+  info.driver += " updated";
+  CHECK(compiles());
+  std::ofstream(std::filesystem::directory_iterator(folder.path())->path(), std::ios::app) << "!";
+  CHECK(compiles());
+}
+
+TEST_CASE("the shipped model fuses into one kernel a convolution") {
+  const Graph graph = shipped_model();
+  CHECK(graph.layers.size() == 16);
+  CHECK(graph.layers_for(1).size() == 2);
+  CHECK(graph.layers_for(5).size() == 12);
+}
+
+TEST_CASE("tuning keeps the fastest variant of each shape") {
+  const Graph graph = shipped_model();
+  const Variants variants =
+      fastest(graph, {{.layer = 0, .variant = {0, 0}, .nanoseconds_per_pixel = 5},
+                      {.layer = 0, .variant = {2, 1}, .nanoseconds_per_pixel = 3},
+                      {.layer = 1, .variant = {1, 0}, .nanoseconds_per_pixel = 9}});
+  CHECK(variants.at(layer_options(graph, graph.layers[0])).tile == 2);
+  CHECK(variants.at(layer_options(graph, graph.layers[0])).work_group == 1);
+  CHECK(variants.at(layer_options(graph, graph.layers[1])).tile == 1);
+}
+
+TEST_CASE("chroma stays where its siting puts it") {
+  // Sample i holds 8 times its own distance from the picture's edge, in luma pixels. After
+  // doubling, each sample should hold 4 times its distance.
+  const auto [siting, first_distance] =
+      GENERATE(std::pair{Siting::first, 0.5}, std::pair{Siting::centre, 1.0},
+               std::pair{Siting::second, 1.5});
+  const FrameFormat format{2, 24, Layout::yuv420, 8, Siting::first, siting};
+  Pixels source(format.bytes());
+  for (int i = 0; i < 12; ++i) source[48 + i] = 8 * (2 * i + first_distance);
+  const Pixels picture = reference_upscale(shipped_model(), 1, format, source);
+  for (int j = 4; j < 20; ++j) CHECK(picture[192 + 2 * j] == 4 * (2 * j + first_distance));
+}
+
+}  // namespace
+}  // namespace ebbscale::tests

@@ -1,0 +1,26 @@
+// Seeded random networks and frames.
+#pragma once
+
+#include <random>
+
+#include "kernels/frame_pass.h"
+#include "kernels/reference.h"
+
+namespace ebbscale::tests {
+
+using Random = std::mt19937;
+
+// Three exits. Between them its layers take every path of every family: each kernel size, odd and
+// multi-block channel counts, both paddings, each stage, and each kind of residual.
+kernels::Graph varied_graph(Random& random);
+
+kernels::FrameFormat random_format(Random& random, kernels::Layout layout, int bit_depth,
+                                   int largest_width, int largest_height);
+
+// Noise over the whole range of codes.
+kernels::Pixels noise(Random& random, const kernels::FrameFormat& format);
+
+kernels::Pixels upscale(kernels::Lane& lane, const kernels::Network& network, int exit,
+                        const kernels::FrameFormat& format, const kernels::Pixels& pixels);
+
+}  // namespace ebbscale::tests
