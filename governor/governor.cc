@@ -5,16 +5,16 @@
 namespace ebbscale::governor {
 namespace {
 
-constexpr Seconds kSlopeWindow{15};
+constexpr Seconds slope_window{15};
 // After this long without a frame, the critical temperature is estimated anew.
-constexpr Seconds kIdleAfter{60};
+constexpr Seconds idle_after{60};
 // A sample this old means that a driver has hung the sampling thread.
-constexpr Seconds kStaleAfter{10};
+constexpr Seconds stale_after{10};
 
 }  // namespace
 
 Governor::Governor(std::unique_ptr<Policy> policy, CriticalSources sources)
-    : policy_(std::move(policy)), sources_(sources), slope_(kSlopeWindow) {}
+    : policy_(std::move(policy)), sources_(sources), slope_(slope_window) {}
 
 Record Governor::observe(Seconds now, const thermal::Reading& reading) {
   slope_.add(now, reading.gpu_c);
@@ -26,11 +26,11 @@ Record Governor::observe(Seconds now, const thermal::Reading& reading) {
 
 Conditions Governor::conditions(Seconds now) const {
   Conditions current = sampled_;
-  if (now - sampled_at_ > kStaleAfter) {
+  if (now - sampled_at_ > stale_after) {
     current.reading = {.gpu_lost = sampled_.reading.gpu_c || sampled_.reading.gpu_lost};
     current.slope_c_per_s.reset();
   }
-  if (!last_work_ || now - *last_work_ >= kIdleAfter) {
+  if (!last_work_ || now - *last_work_ >= idle_after) {
     current.critical = estimate_critical(sources_, current.reading);
   }
   return current;

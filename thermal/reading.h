@@ -10,7 +10,7 @@ namespace ebbscale::thermal {
 using Seconds = std::chrono::duration<double>;
 
 // Android's headroom rises by 1 over this many degrees of skin temperature.
-inline constexpr double kHeadroomSpanC = 30;
+inline constexpr double headroom_span_c = 30;
 
 // One sample. What the device does not have, or did not give, is empty.
 struct Reading {

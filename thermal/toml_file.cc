@@ -13,7 +13,7 @@
 namespace ebbscale::thermal {
 namespace {
 
-constexpr std::int64_t kVersion = 1;
+constexpr std::int64_t format_version = 1;
 
 // How a value of type T is taken from a node, and what a message calls it.
 template <typename T>
@@ -126,9 +126,9 @@ TomlFile::TomlFile(std::filesystem::path path, const std::vector<std::string_vie
   toml::table root = parse(path);
   document_ = std::make_unique<Document>(Document{std::move(path), std::move(root)});
   // The version comes first, since a newer file may well have keys that are unknown here.
-  if (find<std::int64_t>("version").value_or(kVersion) != kVersion) {
+  if (find<std::int64_t>("version").value_or(format_version) != format_version) {
     reject("version",
-           "must be " + std::to_string(kVersion) + "; a higher one needs a newer ebbscale");
+           "must be " + std::to_string(format_version) + "; a higher one needs a newer ebbscale");
   }
   auto keys = known_keys;
   keys.emplace_back("version");

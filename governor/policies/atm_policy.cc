@@ -7,8 +7,8 @@
 namespace ebbscale::governor {
 namespace {
 
-constexpr double kFirstPercent = 60;
-constexpr double kLastPercent = 80;
+constexpr double first_percent = 60;
+constexpr double last_percent = 80;
 
 }  // namespace
 
@@ -16,7 +16,7 @@ std::vector<double> exit_boundaries_c(double critical_c, int exits) {
   std::vector<double> boundaries_c;
   for (int i = 0; i < exits - 1; ++i) {
     const double along = exits == 2 ? 0.5 : static_cast<double>(i) / (exits - 2);
-    boundaries_c.push_back(critical_c * (kFirstPercent + along * (kLastPercent - kFirstPercent)) /
+    boundaries_c.push_back(critical_c * (first_percent + along * (last_percent - first_percent)) /
                            100);
   }
   return boundaries_c;

@@ -8,7 +8,7 @@
 
 namespace ebbscale::governor {
 
-inline constexpr const char* kDefaultPolicy = "atm";
+inline constexpr const char* default_policy = "atm";
 
 // The policies that a daemon can serve with, from the least managed to the most.
 std::vector<std::string> policy_names();

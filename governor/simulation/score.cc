@@ -6,7 +6,7 @@
 namespace ebbscale::governor {
 namespace {
 
-constexpr double kMissedPenaltyDb = 3;
+constexpr double missed_penalty_db = 3;
 
 }  // namespace
 
@@ -44,7 +44,7 @@ std::optional<double> Score::mean_psnr_db(std::int64_t due, std::int64_t missed)
     const auto psnr_db = job_.exits[i].psnr_db;
     if (!psnr_db) return std::nullopt;
     mean.sum += *psnr_db * static_cast<double>(on_time_by_exit_[i]);
-    if (i == 0) mean.sum += (*psnr_db - kMissedPenaltyDb) * static_cast<double>(missed);
+    if (i == 0) mean.sum += (*psnr_db - missed_penalty_db) * static_cast<double>(missed);
   }
   return mean.value();
 }

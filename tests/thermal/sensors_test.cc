@@ -13,8 +13,8 @@ namespace {
 using Names = std::vector<std::string>;
 using Listing = std::vector<std::pair<std::string, std::string>>;
 
-constexpr const char* kProfiles = EBBSCALE_SOURCE_DIR "/configs/devices";
-constexpr const char* kNoAndroid = "libno-such-android.so";
+constexpr const char* shipped_profiles = EBBSCALE_SOURCE_DIR "/configs/devices";
+constexpr const char* no_android = "libno-such-android.so";
 
 class Sysfs : public tests::ScratchFolder {
  public:
@@ -45,8 +45,8 @@ class Sysfs : public tests::ScratchFolder {
   }
   std::filesystem::path file(const std::string& zone) const { return path() / files_.at(zone); }
 
-  DeviceProfile profile() const { return detect_device_profile(kProfiles, path()); }
-  DeviceSensors sensors(const char* android = kNoAndroid) const {
+  DeviceProfile profile() const { return detect_device_profile(shipped_profiles, path()); }
+  DeviceSensors sensors(const char* android = no_android) const {
     return {profile(), path(), AndroidThermal(android)};
   }
 
@@ -290,7 +290,7 @@ TEST_CASE("listing: an RK3399's devfreq clock, beside a constructed bus") {
   CHECK(clock.read().throttled == true);
 }
 
-TEST_CASE("constructed: Mali clocks in kHz and in MHz") {
+TEST_CASE("constructed: Mali clocks in hz and in MHz") {
   const Sysfs sysfs;
   SECTION("Pixel") {
     sysfs.fill("devices/platform/28000000.mali", {{"available_frequencies", "848000 471000 202000"},
@@ -364,7 +364,7 @@ TEST_CASE("Android 11 gives a status alone, older ones say so, and Linux gives n
   CHECK(eleven.status == 0);
   CHECK(!eleven.headroom);
   CHECK_THAT(AndroidThermal("libm.so.6").poll().fault, ContainsSubstring("needs Android 11"));
-  const auto absent = AndroidThermal(kNoAndroid).poll();
+  const auto absent = AndroidThermal(no_android).poll();
   CHECK(!absent.status);
   CHECK(absent.fault.empty());
 }

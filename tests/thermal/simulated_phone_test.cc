@@ -9,10 +9,10 @@
 namespace ebbscale::thermal {
 namespace {
 
-constexpr const char* kReference = EBBSCALE_SOURCE_DIR "/configs/phones/reference.toml";
+constexpr const char* reference_file = EBBSCALE_SOURCE_DIR "/configs/phones/reference.toml";
 
 PhoneSpec noiseless_phone() {
-  PhoneSpec phone = load_phone_spec(kReference);
+  PhoneSpec phone = load_phone_spec(reference_file);
   phone.sensors = {};
   phone.gpu.jitter = 0;
   return phone;
@@ -132,17 +132,17 @@ TEST_CASE("a new clock takes effect after the switching time") {
 }
 
 TEST_CASE("sensors have the file's noise and steps, and thresholds only if reported") {
-  PhoneSpec spec = load_phone_spec(kReference);
+  PhoneSpec spec = load_phone_spec(reference_file);
   SimulatedPhone phone(spec, 7);
-  constexpr int kReadings = 4000;
+  constexpr int reading_count = 4000;
   double squares = 0;
   int off_step = 0;
-  for (int i = 0; i < kReadings; ++i) {
+  for (int i = 0; i < reading_count; ++i) {
     const Reading reading = phone.read();
     squares += std::pow(*reading.skin_c - skin_of(spec.thermal.start_c), 2);
     if (std::abs(std::remainder(*reading.gpu_c, 0.4)) > 1e-9) ++off_step;
   }
-  CHECK(std::sqrt(squares / kReadings) == Approx(0.05).epsilon(0.05));
+  CHECK(std::sqrt(squares / reading_count) == Approx(0.05).epsilon(0.05));
   CHECK(off_step == 0);
   const Reading reading = phone.read();
   CHECK(*reading.headroom == Approx(1 + (*reading.skin_c - 45) / 30));
@@ -165,7 +165,7 @@ TEST_CASE("a phone that cannot exist is refused by its key") {
       {"switch_ms = 0.5", "", "gpu.switch_ms is missing"},
   }));
   std::string text;
-  std::getline(std::ifstream(kReference), text, '\0');
+  std::getline(std::ifstream(reference_file), text, '\0');
   text.replace(text.find(good), good.size(), bad);
   const tests::ScratchFolder folder;
   CHECK_THROWS_WITH(load_phone_spec(folder.write("a.toml", text)), ContainsSubstring(complaint));

@@ -6,13 +6,14 @@
 namespace ebbscale::thermal {
 namespace {
 
-const std::vector<std::string_view> kKeys = {"governor.policy", "governor.critical_c", "models.*"};
+const std::vector<std::string_view> known_keys = {"governor.policy", "governor.critical_c",
+                                                  "models.*"};
 
 // What reading the file's critical_c complains of.
 std::string complaint(std::string_view text) {
   const tests::ScratchFolder folder;
   try {
-    TomlFile(folder.write("a.toml", text), kKeys).get<double>("governor.critical_c");
+    TomlFile(folder.write("a.toml", text), known_keys).get<double>("governor.critical_c");
   } catch (const ConfigError& error) {
     return std::string(error.what()).substr(folder.path().string().size() + 1);
   }
@@ -24,7 +25,7 @@ TEST_CASE("a file saved on Windows, with a whole number for a real one, is read"
   const TomlFile file(folder.write("a.toml",
                                    "\xEF\xBB\xBF[governor]\r\ncritical_c = 90\r\n"
                                    "[models]\r\nvideo = 'v'\r\nclean = 'c'\r\n"),
-                      kKeys);
+                      known_keys);
   CHECK(file.get<double>("governor.critical_c") == 90.0);
   CHECK(!file.find<std::string>("governor.policy"));
   CHECK(file.names_in("models") == std::vector<std::string>{"video", "clean"});
@@ -47,9 +48,9 @@ TEST_CASE("a mistake is named by file, line and key") {
 
 TEST_CASE("a file that cannot be read is named, with the cause") {
   const tests::ScratchFolder folder;
-  CHECK_THROWS_WITH(TomlFile(folder.path() / "a.toml", kKeys),
+  CHECK_THROWS_WITH(TomlFile(folder.path() / "a.toml", known_keys),
                     ContainsSubstring("a.toml: No such file"));
-  CHECK_THROWS_WITH(TomlFile(folder.path(), kKeys), ContainsSubstring("Is a directory"));
+  CHECK_THROWS_WITH(TomlFile(folder.path(), known_keys), ContainsSubstring("Is a directory"));
 }
 
 }  // namespace

@@ -9,7 +9,7 @@ namespace ebbscale::thermal {
 namespace {
 
 // Android allocates on each request for thresholds, and may have none to give.
-constexpr int kPollsBetweenThresholdRequests = 60;
+constexpr int polls_between_threshold_requests = 60;
 
 template <typename Function>
 Function symbol(void* library, const char* name) {
@@ -46,7 +46,7 @@ AndroidThermal::State AndroidThermal::poll() {
   }
   if (!throttle_headroom_ && polls_until_asking_-- == 0) {
     throttle_headroom_ = lowest_threshold();
-    polls_until_asking_ = kPollsBetweenThresholdRequests;
+    polls_until_asking_ = polls_between_threshold_requests;
   }
   return {.status = status, .headroom = headroom, .throttle_headroom = throttle_headroom_};
 }

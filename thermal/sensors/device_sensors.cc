@@ -5,16 +5,16 @@ namespace {
 
 // Seconds of work without any change. A working die flickers within seconds; a case is slow, and
 // some of its sensors give whole degrees.
-constexpr int kGpuStuckAfter = 60;
-constexpr int kSkinStuckAfter = 300;
+constexpr int gpu_stuck_after = 60;
+constexpr int skin_stuck_after = 300;
 
 }  // namespace
 
 DeviceSensors::DeviceSensors(const DeviceProfile& profile, const std::filesystem::path& sysfs_root,
                              AndroidThermal android)
     : index_(sysfs_root),
-      gpu_(index_, profile.gpu_sensors, kGpuStuckAfter),
-      skin_(index_, profile.skin_sensors, kSkinStuckAfter),
+      gpu_(index_, profile.gpu_sensors, gpu_stuck_after),
+      skin_(index_, profile.skin_sensors, skin_stuck_after),
       clock_(sysfs_root),
       android_(std::move(android)) {}
 

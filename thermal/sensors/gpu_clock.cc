@@ -8,7 +8,7 @@
 namespace ebbscale::thermal {
 namespace {
 
-// Drivers use Hz, kHz or MHz. No GPU runs below 10 MHz or above 10 GHz, so the size tells which.
+// Drivers use Hz, hz or MHz. No GPU runs below 10 MHz or above 10 GHz, so the size tells which.
 double to_mhz(double frequency) {
   if (frequency >= 1e7) return frequency / 1e6;
   return frequency >= 1e4 ? frequency / 1e3 : frequency;
@@ -33,7 +33,7 @@ struct GpuClock::Driver {
 
 GpuClock::GpuClock(const std::filesystem::path& sysfs_root) {
   // Most devfreq entries are memory buses, some with "gpu" in their names, hence the endings.
-  static constexpr Driver kDrivers[] = {
+  static constexpr Driver drivers[] = {
       {"class/kgsl", "kgsl-3d0", "gpuclk", "gpu_available_frequencies", nullptr},
       {"class/devfreq", "*kgsl-3d0", "cur_freq", "available_frequencies", "max_freq"},
       {"class/devfreq", "*.gpu", "cur_freq", "available_frequencies", "max_freq"},
@@ -41,7 +41,7 @@ GpuClock::GpuClock(const std::filesystem::path& sysfs_root) {
       {"devices/platform", "*.mali", "cur_freq", "available_frequencies", "scaling_max_freq"},
       {"kernel", "gpu", "gpu_clock", "gpu_freq_table", "gpu_max_clock"},
   };
-  for (const Driver& driver : kDrivers) {
+  for (const Driver& driver : drivers) {
     for (const auto& folder : entries_like(sysfs_root / driver.parent, driver.folder_pattern)) {
       if (!read_line(folder / driver.clock)) continue;
       driver_ = &driver;

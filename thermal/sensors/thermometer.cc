@@ -9,8 +9,8 @@ namespace ebbscale::thermal {
 namespace {
 
 // Drivers report a dead sensor as 0, 2, -40, -127, -273 or -274 °C.
-constexpr double kColdestC = 5;
-constexpr double kHottestC = 150;
+constexpr double coldest_c = 5;
+constexpr double hottest_c = 150;
 
 }  // namespace
 
@@ -23,7 +23,7 @@ Thermometer::Thermometer(SensorFile file, int stuck_after)
 std::optional<double> Thermometer::to_celsius(double raw) {
   for (const double units : {1.0, 10.0, 1000.0}) {
     const double celsius = raw / units;
-    if (units >= units_per_c_ && celsius >= kColdestC && celsius <= kHottestC) {
+    if (units >= units_per_c_ && celsius >= coldest_c && celsius <= hottest_c) {
       units_per_c_ = units;
       return celsius;
     }

@@ -12,7 +12,7 @@ namespace {
 
 using Numbers = std::vector<double>;
 
-enum class Sign { kAny, kNotNegative, kPositive };
+enum class Sign { any, not_negative, positive };
 
 // A phone file's values, each checked as it is read.
 class PhoneFile : public TomlFile {
@@ -45,7 +45,7 @@ class PhoneFile : public TomlFile {
                         "cpu.busy_w",
                         "cpu.throttled_busy_w"}) {}
 
-  double number(std::string_view key, Sign sign = Sign::kNotNegative) const {
+  double number(std::string_view key, Sign sign = Sign::not_negative) const {
     return checked(key, get<double>(key), sign);
   }
 
@@ -78,8 +78,8 @@ class PhoneFile : public TomlFile {
   }
 
   std::vector<ClockStep> clock_steps() const {
-    const Numbers mhz = numbers("gpu.mhz", Sign::kPositive);
-    const Numbers busy_w = numbers("gpu.busy_w", Sign::kNotNegative);
+    const Numbers mhz = numbers("gpu.mhz", Sign::positive);
+    const Numbers busy_w = numbers("gpu.busy_w", Sign::not_negative);
     if (mhz.empty()) reject("gpu.mhz", "must have at least one clock");
     if (busy_w.size() != mhz.size())
       reject("gpu.busy_w", "must have one value for each of gpu.mhz");
@@ -91,8 +91,8 @@ class PhoneFile : public TomlFile {
 
  private:
   double checked(std::string_view key, double value, Sign sign) const {
-    if (sign == Sign::kPositive && value <= 0) reject(key, "must be above 0");
-    if (sign == Sign::kNotNegative && value < 0) reject(key, "must not be negative");
+    if (sign == Sign::positive && value <= 0) reject(key, "must be above 0");
+    if (sign == Sign::not_negative && value < 0) reject(key, "must not be negative");
     return value;
   }
 };
@@ -130,13 +130,13 @@ PhoneSpec load_phone_spec(const std::filesystem::path& file) {
   const PhoneFile toml(file);
   PhoneSpec phone{
       .name = file.stem(),
-      .thermal = {.r_k_per_w = toml.per_node("thermal.r_k_per_w", Sign::kPositive),
-                  .c_j_per_k = toml.per_node("thermal.c_j_per_k", Sign::kPositive),
-                  .idle_w = toml.per_node("thermal.idle_w", Sign::kNotNegative),
-                  .skin_weights = toml.per_node("thermal.skin_weights", Sign::kNotNegative),
-                  .start_c = toml.per_node("thermal.start_c", Sign::kAny),
-                  .ambient_c = toml.schedule("thermal.ambient_c", Sign::kAny),
-                  .other_apps_w = toml.schedule("thermal.other_apps_w", Sign::kNotNegative)},
+      .thermal = {.r_k_per_w = toml.per_node("thermal.r_k_per_w", Sign::positive),
+                  .c_j_per_k = toml.per_node("thermal.c_j_per_k", Sign::positive),
+                  .idle_w = toml.per_node("thermal.idle_w", Sign::not_negative),
+                  .skin_weights = toml.per_node("thermal.skin_weights", Sign::not_negative),
+                  .start_c = toml.per_node("thermal.start_c", Sign::any),
+                  .ambient_c = toml.schedule("thermal.ambient_c", Sign::any),
+                  .other_apps_w = toml.schedule("thermal.other_apps_w", Sign::not_negative)},
       .sensors = {.die_noise_c = toml.number("sensors.die_noise_c"),
                   .die_step_c = toml.number("sensors.die_step_c"),
                   .skin_noise_c = toml.number("sensors.skin_noise_c")},
@@ -145,9 +145,9 @@ PhoneSpec load_phone_spec(const std::filesystem::path& file) {
              .severe_skin_c = toml.number("os.severe_skin_c"),
              .reports_thresholds = toml.get<bool>("os.reports_thresholds"),
              .throttled_gpu_mhz = toml.number("os.throttled_gpu_mhz"),
-             .throttled_cpu_slowdown = toml.number("os.throttled_cpu_slowdown", Sign::kPositive)},
+             .throttled_cpu_slowdown = toml.number("os.throttled_cpu_slowdown", Sign::positive)},
       .gpu = {.steps = toml.clock_steps(),
-              .gmac_per_s = toml.number("gpu.gmac_per_s", Sign::kPositive),
+              .gmac_per_s = toml.number("gpu.gmac_per_s", Sign::positive),
               .clock_exponent = toml.number("gpu.clock_exponent"),
               .jitter = toml.number("gpu.jitter"),
               .switch_time = toml.milliseconds("gpu.switch_ms")},

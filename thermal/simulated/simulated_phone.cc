@@ -8,12 +8,12 @@ namespace ebbscale::thermal {
 namespace {
 
 // Android's thermal statuses.
-constexpr int kNone = 0;
-constexpr int kLight = 1;
-constexpr int kSevere = 3;
+constexpr int status_none = 0;
+constexpr int status_light = 1;
+constexpr int status_severe = 3;
 
 // The least that any frame costs, so that time passes however small it is.
-constexpr Seconds kKernelLaunch{20e-6};
+constexpr Seconds kernel_launch{20e-6};
 
 }  // namespace
 
@@ -34,17 +34,17 @@ Reading SimulatedPhone::read() {
   if (die_step_c > 0) die_c = std::round(die_c / die_step_c) * die_step_c;
   const double noisy_skin_c = skin_c() + skin_noise_c * sensor_noise_();
   const auto headroom_at = [&](double celsius) {
-    return std::max(0.0, 1 + (celsius - spec_.os.severe_skin_c) / kHeadroomSpanC);
+    return std::max(0.0, 1 + (celsius - spec_.os.severe_skin_c) / headroom_span_c);
   };
 
   Reading reading{.gpu_c = die_c,
                   .skin_c = noisy_skin_c,
                   .headroom = headroom_at(noisy_skin_c),
-                  .os_status = throttled_ ? kLight : kNone,
+                  .os_status = throttled_ ? status_light : status_none,
                   .gpu_mhz = clock().mhz,
                   .gpu_cap_mhz = spec_.gpu.steps[cap()].mhz,
                   .throttled = throttled_};
-  if (skin_c() >= spec_.os.severe_skin_c) reading.os_status = kSevere;
+  if (skin_c() >= spec_.os.severe_skin_c) reading.os_status = status_severe;
   if (spec_.os.reports_thresholds) {
     reading.throttle_headroom = headroom_at(spec_.os.throttle_skin_c);
   }
@@ -63,7 +63,7 @@ void SimulatedPhone::start_frame(double macs) {
   // without milestones has one.
   const double frame_factor = jitter_factor();
   gpu_left_ = Seconds(macs / (spec_.gpu.gmac_per_s * 1e9)) * frame_factor * jitter_factor();
-  gpu_left_ = std::max(gpu_left_, kKernelLaunch);
+  gpu_left_ = std::max(gpu_left_, kernel_launch);
   cpu_left_ = spec_.cpu.per_frame;
   cost_ = {};
 }

@@ -6,7 +6,7 @@ namespace ebbscale::thermal {
 namespace {
 
 // Also how late the simulated OS can be in noticing a threshold.
-constexpr Seconds kLongestStep{0.05};
+constexpr Seconds coarsest_step{0.05};
 
 PerNode moved(PerNode celsius, const PerNode& c_per_s, double seconds) {
   for (std::size_t i = 0; i < celsius.size(); ++i) celsius[i] += c_per_s[i] * seconds;
@@ -26,7 +26,7 @@ ThermalLadder::ThermalLadder(const PerNode& r_k_per_w, const PerNode& c_j_per_k,
     : r_k_per_w_(r_k_per_w),
       c_j_per_k_(c_j_per_k),
       celsius_(start_c),
-      longest_step_(std::min(kLongestStep, shortest_time_constant(r_k_per_w, c_j_per_k) / 4)) {}
+      longest_step_(std::min(coarsest_step, shortest_time_constant(r_k_per_w, c_j_per_k) / 4)) {}
 
 void ThermalLadder::step(Seconds time, const PerNode& watts, double ambient_c) {
   const auto c_per_s = [&](const PerNode& celsius) -> PerNode {
