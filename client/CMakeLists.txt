@@ -8,6 +8,7 @@ add_library(
   commands/eval.cc
   commands/status.cc
   commands/upscale.cc
+  commands/watch.cc
   media/filter.cc
   media/input/demuxer.cc
   media/input/orientation.cc
@@ -42,4 +43,4 @@ install(TARGETS ebbscale)
 
 # These run once, and their flag parser and JSON writer are slow to optimise.
 set_source_files_properties(main.cc commands/eval.cc commands/status.cc commands/upscale.cc
-                            PROPERTIES COMPILE_OPTIONS -O0)
+                            commands/watch.cc PROPERTIES COMPILE_OPTIONS -O0)

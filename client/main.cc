@@ -69,6 +69,16 @@ void add_eval(CLI::App& app, SharedOptions& shared, EvalOptions& options) {
   command.callback([&] { run_eval(shared, options); });
 }
 
+void add_watch(CLI::App& app, SharedOptions& shared, WatchOptions& options) {
+  CLI::App& command =
+      add_command(app, shared, "watch", "Print heat, clock and exit each second, as JSON lines",
+                  "  ebbscale watch | jq -c '[.gpu_temp_c, .exit]'\n"
+                  "  ebbscale watch --history > last-two-hours.jsonl");
+  command.get_option("--json")->description("Changes nothing: every line is JSON");
+  command.add_flag("--history", options.history, "Print the last two hours instead, and end");
+  command.callback([&] { run_watch(shared, options); });
+}
+
 int run(int argc, char** argv) {
   CLI::App app("Doubles the resolution of video, through the ebbscaled daemon.", "ebbscale");
   app.set_version_flag("--version", "ebbscale " EBBSCALE_VERSION);
@@ -84,6 +94,8 @@ int run(int argc, char** argv) {
   add_command(app, shared, "status", "Show what the daemon is doing, and why",
               "  ebbscale status\n  ebbscale status --json --address unix:/run/ebbscale.sock")
       .callback([&] { run_status(shared); });
+  WatchOptions watch;
+  add_watch(app, shared, watch);
 
   try {
     app.parse(argc, argv);

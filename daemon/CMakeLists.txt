@@ -3,7 +3,15 @@ add_library(
   commands/bench.cc
   commands/selftest.cc
   commands/serve.cc
+  commands/simulate.cc
+  commands/simulate_summary.cc
   engine/engine.cc
+  heat/device_heat.cc
+  heat/heat.cc
+  heat/history.cc
+  heat/simulated_heat.cc
+  heat/telemetry.cc
+  heat/ticker.cc
   rpc/listener.cc
   rpc/server.cc
   rpc/status.cc
@@ -19,6 +27,8 @@ if(TARGET gRPC::grpc++_reflection)
   target_link_libraries(ebbscale_daemon PRIVATE gRPC::grpc++_reflection)
   set_source_files_properties(rpc/server.cc PROPERTIES COMPILE_DEFINITIONS EBBSCALE_REFLECTION)
 endif()
+# It prints once, and its JSON writer is slow to optimise.
+set_source_files_properties(commands/simulate_summary.cc PROPERTIES COMPILE_OPTIONS -O0)
 
 add_executable(ebbscaled main.cc)
 target_link_libraries(ebbscaled PRIVATE ebbscale_daemon CLI11::CLI11)

@@ -6,6 +6,7 @@
 #include <span>
 
 #include "daemon/folders.h"
+#include "thermal/sensors/device_profile.h"
 #include "thermal/toml_file.h"
 
 namespace ebbscale::daemon {
@@ -63,10 +64,16 @@ Config load_config(const std::filesystem::path& file) {
 
   const TomlFile toml(
       file, {"server.listen", "server.allowed_uids", "server.log_level", "server.state_dir",
-             "kernels.family", "kernels.device", "kernels.arena_mb", "models.*"});
+             "kernels.family", "kernels.device", "kernels.arena_mb", "models.*", "governor.policy",
+             "governor.critical_c", "thermal.profile"});
   read_server(toml, config);
   read_kernels(toml, config.kernels);
+  read_choice(toml, "governor.policy", governor::policy_names, config.policy);
+  config.critical_c = thermal::find_critical_c(toml, "governor.critical_c");
   const auto folder = file.parent_path();
+  if (const auto profile = toml.find<std::string>("thermal.profile")) {
+    config.profile = folder / *profile;
+  }
   if (const auto state_dir = toml.find<std::string>("server.state_dir")) {
     config.kernels.state_dir = folder / *state_dir;
   }

@@ -4,9 +4,11 @@
 #include <sys/types.h>
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "governor/policies/by_name.h"
 #include "kernels/runtime.h"
 #include "proto/unix_socket.h"
 
@@ -23,7 +25,13 @@ struct Config {
   std::string log_level = "info";
   std::vector<ModelFile> models;  // the first is the default
   kernels::RuntimeSettings kernels;
+
+  std::string policy = governor::default_policy;
+  std::optional<double> critical_c;
   std::filesystem::path sysfs_root = "/sys";
+  std::filesystem::path profile;  // empty detects the device
+  std::string phone;              // a simulated phone that stands in for the device's sensors
+  double time_scale = 1;          // its seconds in each real one
 };
 
 // The defaults, changed by `file` unless it is empty. Throws thermal::ConfigError.

@@ -1,6 +1,9 @@
 #include "daemon/folders.h"
 
 #include <cstdlib>
+#include <stdexcept>
+
+#include "thermal/sensors/sysfs.h"
 
 namespace ebbscale::daemon {
 
@@ -16,6 +19,19 @@ fs::path default_state_dir() {
   }
   const char* home = std::getenv("HOME");
   return home ? fs::path(home) / ".local/state/ebbscale" : "/var/lib/ebbscale";
+}
+
+fs::path find_phone(const std::string& name_or_path) {
+  if (name_or_path.find_first_of("/.") != std::string::npos || fs::is_regular_file(name_or_path)) {
+    return name_or_path;
+  }
+  std::string names;
+  for (const fs::path& file : thermal::entries_like(shipped_files() / "configs/phones", "*.toml")) {
+    if (file.stem() == name_or_path) return file;
+    names += " " + file.stem().string();
+  }
+  throw std::invalid_argument("there is no phone named " + name_or_path +
+                              "; give a file, or one of:" + names);
 }
 
 }  // namespace ebbscale::daemon

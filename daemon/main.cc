@@ -16,7 +16,8 @@ constexpr int wrong_usage = 2;
 
 // The flags that override the config. Empty means not given.
 struct Flags {
-  std::string config, state_dir, kernels, device, listen, sysfs_root;
+  std::string config, state_dir, kernels, device, listen, sysfs_root, policy, phone;
+  double time_scale = 1;
   std::vector<std::string> models;
   bool is_private = false;
 };
@@ -40,6 +41,9 @@ Config configure(const Flags& flags) {
   apply(config.kernels.device, flags.device);
   apply(config.listen, flags.listen);
   apply(config.sysfs_root, flags.sysfs_root);
+  apply(config.policy, flags.policy);
+  config.phone = flags.phone;
+  config.time_scale = flags.time_scale;
   if (!flags.models.empty()) config.models.clear();
   for (const std::string& text : flags.models) {
     const ModelFile model = parse_model(text);
@@ -75,6 +79,27 @@ void add_model_file(CLI::App& command, Flags& flags) {
       ->type_name("FILE");
 }
 
+// CLI::Range lets "nan" through.
+CLI::Validator within(double low, double high) {
+  const auto check = [=](const std::string& text) {
+    char* end = nullptr;
+    const double number = std::strtod(text.c_str(), &end);
+    if (*end == '\0' && number >= low && number <= high) return std::string();
+    return fmt::format("{} is not a number from {:g} to {:g}", text, low, high);
+  };
+  return {check, ""};
+}
+
+void add_policy(CLI::App& command, std::string& policy, const std::string& by_default,
+                std::vector<std::string> names = {}) {
+  names.insert(names.begin(), governor::policy_names.begin(), governor::policy_names.end());
+  command
+      .add_option("--policy", policy,
+                  fmt::format("{} (default: {})", fmt::join(names, ", "), by_default))
+      ->check(CLI::IsMember(names).description(""))
+      ->type_name("NAME");
+}
+
 void add_serve(CLI::App& app, Flags& flags) {
   CLI::App& command = add_command(app, "serve", "Serve frames over gRPC until stopped",
                                   "ebbscaled serve --listen unix:/run/ebbscale.sock");
@@ -83,7 +108,16 @@ void add_serve(CLI::App& app, Flags& flags) {
   command.add_option("--model", flags.models, "Serve this model, not the shipped ones; repeatable")
       ->allow_extra_args(false)
       ->type_name("NAME=FILE");
-  command.add_option("--sysfs-root", flags.sysfs_root, "Stands for /sys")->type_name("DIR");
+  command.add_option("--sysfs-root", flags.sysfs_root, "Stands for /sys")
+      ->check(CLI::ExistingDirectory.description(""))
+      ->type_name("DIR");
+  add_policy(command, flags.policy, governor::default_policy);
+  command.add_option("--phone", flags.phone, "Take heat and clocks from this simulated phone")
+      ->type_name("FILE");
+  command.add_option("--time-scale", flags.time_scale, "Run that phone N times as fast as life")
+      ->check(within(0.1, 1000))
+      ->needs("--phone")
+      ->type_name("N");
   command.add_flag("--private", flags.is_private, "For one client: log only errors");
   command.callback([&] { serve(configure(flags)); });
 }
@@ -102,6 +136,37 @@ void add_bench(CLI::App& app, Flags& flags, BenchOptions& options) {
       ->type_name("S");
   command.add_flag("--json", options.json, "Print the result as one JSON object");
   command.callback([&] { bench(configure(flags), options); });
+}
+
+void add_simulate(CLI::App& app, Flags& flags, SimulateOptions& options) {
+  CLI::App& command =
+      add_command(app, "simulate", "Run policies on a simulated phone, in virtual time",
+                  "ebbscaled simulate --phone paper --size 960x540 --fps 0");
+  command.add_option("--phone", options.phone, "A file, or a shipped phone (default reference)")
+      ->type_name("FILE");
+  add_size(command, options.width, options.height);
+  command.get_option("--size")->description("Of the input (default 960x540)");
+  command.add_option("--fps", options.fps, "Frames a second; 0 is unpaced (default 30)")
+      ->check(within(0, 1000))
+      ->type_name("N");
+  command.add_option("--minutes", options.minutes, "Of virtual time (default 30)")
+      ->check(within(0.001, 1440))
+      ->type_name("N");
+  add_policy(command, options.policy, "compare them", {fixed_policy});
+  add_model_file(command, flags);
+  command.add_option("--ambient-c", options.ambient_c, "The air, in place of the phone file's")
+      ->check(within(-40, 80))
+      ->type_name("C");
+  command.add_option("--exit", options.exit, "Pin an exit; 1 is the cheapest")
+      ->check(within(1, 256))
+      ->type_name("N");
+  command.add_option("--gpu-mhz", options.gpu_mhz, "For --policy fixed: one of the phone's clocks")
+      ->type_name("F");
+  command.add_option("--seed", options.seed, "Of the noise (default 1)")->type_name("N");
+  command.add_option("--save", options.save, "Write each second's sample to this file")
+      ->type_name("RUN");
+  command.add_flag("--json", options.json, "Print the result as one JSON object");
+  command.callback([&] { simulate(configure(flags), options); });
 }
 
 void add_selftest(CLI::App& app, Flags& flags) {
@@ -130,6 +195,8 @@ int run(int argc, char** argv) {
   add_serve(app, flags);
   BenchOptions bench_options;
   add_bench(app, flags, bench_options);
+  SimulateOptions simulate_options;
+  add_simulate(app, flags, simulate_options);
   add_selftest(app, flags);
 
   try {

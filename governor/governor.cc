@@ -8,7 +8,6 @@ namespace {
 constexpr Seconds slope_window{15};
 // After this long without a frame, the critical temperature is estimated anew.
 constexpr Seconds idle_after{60};
-// A sample this old means that a driver has hung the sampling thread.
 constexpr Seconds stale_after{10};
 
 }  // namespace
@@ -16,17 +15,23 @@ constexpr Seconds stale_after{10};
 Governor::Governor(std::unique_ptr<Policy> policy, CriticalSources sources)
     : policy_(std::move(policy)), sources_(sources), slope_(slope_window) {}
 
-Record Governor::observe(Seconds now, const thermal::Reading& reading) {
+void Governor::observe(Seconds now, const thermal::Reading& reading) {
   slope_.add(now, reading.gpu_c);
   sampled_.reading = reading;
   sampled_.slope_c_per_s = slope_.c_per_s();
   sampled_at_ = now;
-  return {.time = now, .conditions = conditions(now), .frames = std::exchange(tally_, {})};
+}
+
+Record Governor::take_record(const Job& job) {
+  return {.time = sampled_at_,
+          .conditions = conditions(sampled_at_),
+          .frames = std::exchange(tally_, {}),
+          .next = preview(job, sampled_at_)};
 }
 
 Conditions Governor::conditions(Seconds now) const {
   Conditions current = sampled_;
-  if (now - sampled_at_ > stale_after) {
+  if (stale(now)) {
     current.reading = {.gpu_lost = sampled_.reading.gpu_c || sampled_.reading.gpu_lost};
     current.slope_c_per_s.reset();
   }
@@ -36,11 +41,13 @@ Conditions Governor::conditions(Seconds now) const {
   return current;
 }
 
+bool Governor::stale(Seconds now) const { return now - sampled_at_ > stale_after; }
+
 Plan Governor::preview(const Job& job, Seconds now) const {
   Plan plan = policy_->plan(job, conditions(now));
   if (job.pinned_exit) {
     plan.exit = *job.pinned_exit;
-    plan.reason = "pinned";
+    plan.reason = "pinned by the stream";
   }
   return plan;
 }

@@ -31,6 +31,7 @@ struct Record {
   Seconds time{};
   Conditions conditions;
   FrameTally frames;
+  Plan next;  // what a frame would have got then
 };
 
 // Turns samples into the conditions that a policy plans from. It has no clock and no lock of its
@@ -39,8 +40,9 @@ class Governor {
  public:
   Governor(std::unique_ptr<Policy> policy, CriticalSources sources);
 
-  // Call once a second.
-  Record observe(Seconds now, const thermal::Reading& reading);
+  // Call these two once a second. A record takes the frames that ended since the last one.
+  void observe(Seconds now, const thermal::Reading& reading);
+  Record take_record(const Job& job);
 
   // What a frame that began now would meet, and get.
   Conditions conditions(Seconds now) const;
@@ -51,6 +53,8 @@ class Governor {
   // A frame fell due before it could begin.
   void drop_frame() { ++tally_.late; }
 
+  // The last sample is too old to believe: a driver has hung the thread that takes them.
+  bool stale(Seconds now) const;
   bool worked_since_sample() const { return last_work_ >= sampled_at_; }
 
  private:

@@ -30,8 +30,13 @@ struct EvalOptions {
   std::string model;
 };
 
+struct WatchOptions {
+  bool history = false;
+};
+
 void run_upscale(const SharedOptions& shared, const UpscaleOptions& options);
 void run_eval(const SharedOptions& shared, const EvalOptions& options);
 void run_status(const SharedOptions& shared);
+void run_watch(const SharedOptions& shared, const WatchOptions& options);
 
 }  // namespace ebbscale::client

@@ -1,13 +1,18 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "client/commands/commands.h"
-#include "client/commands/json.h"
+#include "client/commands/readings_json.h"
 #include "client/rpc/connection.h"
 #include "client/terminal/messages.h"
 #include "proto/ebbscale.pb.h"
 
 namespace ebbscale::client {
 namespace {
+
+template <class Repeated>
+Json list_of(const Repeated& items) {
+  return std::vector(items.begin(), items.end());
+}
 
 Json to_json(const v1::Status& status) {
   Json models = Json::array();
@@ -19,8 +24,7 @@ Json to_json(const v1::Status& status) {
     }
     models.push_back({{"name", model.name()}, {"exits", exits}});
   }
-  const auto& counts = status.frames_by_exit();
-  return {
+  Json object{
       {"version", status.version()},
       {"device", status.device()},
       {"kernels", status.kernels()},
@@ -32,19 +36,58 @@ Json to_json(const v1::Status& status) {
       {"streams", status.streams()},
       {"frames", status.frames()},
       {"late_frames", status.late_frames()},
-      {"frames_by_exit", std::vector<std::uint64_t>(counts.begin(), counts.end())},
-      {"gpu_temp_c", value_or_null(status.has_gpu_temp_c(), status.gpu_temp_c())},
-      {"skin_temp_c", value_or_null(status.has_skin_temp_c(), status.skin_temp_c())},
-      {"slope_c_per_s", value_or_null(status.has_slope_c_per_s(), status.slope_c_per_s())},
-      {"headroom", value_or_null(status.has_headroom(), status.headroom())},
-      {"throttled", value_or_null(status.has_throttled(), status.throttled())},
-      {"gpu_mhz", value_or_null(status.has_gpu_mhz(), status.gpu_mhz())},
-      {"simulated", status.simulated()},
+      {"frames_by_exit", list_of(status.frames_by_exit())},
+      {"manages_heat", status.manages_heat()},
+      {"profile", status.profile()},
+      {"gpu_sensors", list_of(status.gpu_sensors())},
+      {"skin_sensors", list_of(status.skin_sensors())},
+      {"sensor_faults", list_of(status.sensor_faults())},
+      {"critical_source", value_or_null(status.has_critical_c(), status.critical_source())},
+      {"boundaries_c", list_of(status.boundaries_c())},
   };
+  add_readings(status, object);
+  return object;
 }
 
 void row(std::string_view label, const std::string& text) {
   fmt::print("{:<10}{}\n", label, printable(text));
+}
+
+template <class Names>
+std::string temperature_text(double celsius, const Names& sensors) {
+  const std::string text = fmt::format("{:.1f} °C", celsius);
+  return sensors.empty() ? text : fmt::format("{}, from {}", text, fmt::join(sensors, ", "));
+}
+
+void print_heat(const v1::Status& status) {
+  row("profile", status.profile() + (status.simulated() ? " (simulated)" : ""));
+  if (status.has_gpu_temp_c())
+    row("GPU", temperature_text(status.gpu_temp_c(), status.gpu_sensors()));
+  if (status.has_slope_c_per_s()) row("slope", fmt::format("{:+.2f} °C/s", status.slope_c_per_s()));
+  if (status.has_critical_c()) {
+    std::string text =
+        fmt::format("{:.1f} °C, from the {}", status.critical_c(), status.critical_source());
+    if (!status.boundaries_c().empty()) {
+      text += fmt::format("; boundaries at {:.1f}", fmt::join(status.boundaries_c(), ", "));
+    }
+    row("critical", text);
+  }
+  if (status.has_skin_temp_c())
+    row("skin", temperature_text(status.skin_temp_c(), status.skin_sensors()));
+  if (status.has_headroom()) {
+    std::string text = fmt::format("{:.2f}", status.headroom());
+    if (status.has_throttle_headroom()) {
+      text += fmt::format("; the OS throttles at {:.2f}", status.throttle_headroom());
+    }
+    row("headroom", text);
+  }
+  if (status.has_gpu_mhz()) {
+    std::string text = fmt::format("{:.0f} MHz", status.gpu_mhz());
+    if (status.has_gpu_cap_mhz()) text += fmt::format(", of {:.0f} allowed", status.gpu_cap_mhz());
+    row("clock", text);
+  }
+  if (status.has_throttled()) row("throttled", status.throttled() ? "yes" : "no");
+  for (const std::string& fault : status.sensor_faults()) row("fault", fault);
 }
 
 void print(const v1::Status& status) {
@@ -62,12 +105,10 @@ void print(const v1::Status& status) {
   for (const std::uint64_t count : status.frames_by_exit()) by_exit += fmt::format(" {}", count);
   row("frames",
       fmt::format("{}, {} late; by exit:{}", status.frames(), status.late_frames(), by_exit));
-  if (status.has_gpu_temp_c()) row("GPU", fmt::format("{:.1f} °C", status.gpu_temp_c()));
-  if (status.has_slope_c_per_s()) row("slope", fmt::format("{:+.2f} °C/s", status.slope_c_per_s()));
-  if (status.has_skin_temp_c()) row("skin", fmt::format("{:.1f} °C", status.skin_temp_c()));
-  if (status.has_headroom()) row("headroom", fmt::format("{:.2f}", status.headroom()));
-  if (status.has_gpu_mhz()) row("clock", fmt::format("{:.0f} MHz", status.gpu_mhz()));
-  if (status.has_throttled()) row("throttled", status.throttled() ? "yes" : "no");
+  if (status.has_gpu_ms()) {
+    row("a frame", fmt::format("{:.1f} ms, {:.1f} on the GPU", status.frame_ms(), status.gpu_ms()));
+  }
+  print_heat(status);
 }
 
 }  // namespace

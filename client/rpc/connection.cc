@@ -31,6 +31,30 @@ proto::Descriptor dial(const proto::SocketAddress& address) {
   return end;
 }
 
+template <class Request, class Reply>
+Reply ask(v1::Upscaler::Stub& stub,
+          grpc::Status (v1::Upscaler::Stub::*method)(grpc::ClientContext*, const Request&, Reply*),
+          const std::string& daemon) {
+  grpc::ClientContext context;
+  context.set_deadline(std::chrono::system_clock::now() + std::chrono::seconds(15));
+  Reply reply;
+  const grpc::Status result = (stub.*method)(&context, {}, &reply);
+  if (!result.ok()) {
+    throw std::runtime_error(
+        fmt::format("{} does not answer ({}); its log says whether it refused this user", daemon,
+                    result.error_message()));
+  }
+  return reply;
+}
+
+std::runtime_error stream_failure(const grpc::Status& result, const std::string& daemon) {
+  const bool lost = result.ok() || result.error_code() == grpc::UNAVAILABLE ||
+                    result.error_code() == grpc::CANCELLED;
+  return std::runtime_error(
+      fmt::format("{} {}: {}", lost ? "lost the connection to" : "the stream was ended by", daemon,
+                  result.error_message().empty() ? "no reason given" : result.error_message()));
+}
+
 }  // namespace
 
 struct Connection::Channel {
@@ -95,16 +119,20 @@ void Connection::use_private_daemon(const std::string& model_file) {
 }
 
 v1::Status Connection::status() const {
+  return ask(*channel_->stub, &v1::Upscaler::Stub::GetStatus, description_);
+}
+
+v1::History Connection::history() const {
+  return ask(*channel_->stub, &v1::Upscaler::Stub::GetHistory, description_);
+}
+
+void Connection::watch(const std::function<bool(const v1::Sample&)>& take) const {
   grpc::ClientContext context;
-  context.set_deadline(std::chrono::system_clock::now() + std::chrono::seconds(15));
-  v1::Status status;
-  const grpc::Status result = channel_->stub->GetStatus(&context, {}, &status);
-  if (!result.ok()) {
-    throw std::runtime_error(
-        fmt::format("{} does not answer ({}); its log says whether it refused this user",
-                    description_, result.error_message()));
+  const auto reader = channel_->stub->Watch(&context, {});
+  for (v1::Sample sample; reader->Read(&sample);) {
+    if (!take(sample)) return context.TryCancel();
   }
-  return status;
+  throw stream_failure(reader->Finish(), description_);
 }
 
 struct FrameStream::Call {
@@ -141,12 +169,7 @@ bool FrameStream::send(const v1::UpscaleRequest& request) {
 
 void FrameStream::receive(v1::UpscaleReply& reply) {
   if (call_->stream->Read(&reply)) return;
-  const grpc::Status result = call_->end();
-  const bool lost = result.ok() || result.error_code() == grpc::UNAVAILABLE ||
-                    result.error_code() == grpc::CANCELLED;
-  throw std::runtime_error(fmt::format(
-      "{} {}: {}", lost ? "lost the connection to" : "the stream was ended by", call_->daemon,
-      result.error_message().empty() ? "no reason given" : result.error_message()));
+  throw stream_failure(call_->end(), call_->daemon);
 }
 
 void FrameStream::finish() {

@@ -2,10 +2,13 @@
 // compile.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 
 namespace ebbscale::v1 {
+class History;
+class Sample;
 class Status;
 class StreamSettings;
 class UpscaleReply;
@@ -24,6 +27,9 @@ class Connection {
   // "the daemon at unix:/run/x", "a private daemon".
   const std::string& description() const { return description_; }
   v1::Status status() const;
+  v1::History history() const;
+  // Hands over each second's sample until `take` returns false. Throws if the daemon goes away.
+  void watch(const std::function<bool(const v1::Sample&)>& take) const;
 
  private:
   friend class FrameStream;

@@ -66,7 +66,7 @@ void bench(const Config& config, const BenchOptions& options) {
   kernels::Runtime runtime(config.kernels);
   const Model model = std::move(load_models(runtime, {config.models.front()}).front());
   const int exit = options.exit == 0 ? model.graph().exit_count() : options.exit;
-  require_exit(model, exit);
+  require_exit(model.name, model.graph(), exit);
 
   const Timings timings = time_frames(runtime.make_lane(), model, exit, options);
   const double median_ms = timings.frame.median_ms();

@@ -16,8 +16,27 @@ struct BenchOptions {
   bool json = false;
 };
 
-// These two take the config's first model.
+// The policy that only `simulate` has: one exit and one clock throughout.
+inline constexpr const char* fixed_policy = "fixed";
+
+struct SimulateOptions {
+  std::string phone = "reference";
+  int width = 960;
+  int height = 540;
+  double fps = 30;  // 0 is unpaced
+  double minutes = 30;
+  std::string policy;  // empty compares those that `serve` has
+  std::optional<double> ambient_c;
+  int exit = 0;  // 0 leaves it to the policy
+  std::optional<double> gpu_mhz;
+  std::uint64_t seed = 1;
+  std::string save;
+  bool json = false;
+};
+
+// These take the config's first model.
 void bench(const Config& config, const BenchOptions& options);
 void selftest(const Config& config);
+void simulate(const Config& config, const SimulateOptions& options);
 
 }  // namespace ebbscale::daemon

@@ -3,6 +3,7 @@
 #include <csignal>
 
 #include "daemon/commands/commands.h"
+#include "daemon/heat/job.h"
 #include "daemon/rpc/listener.h"
 #include "daemon/rpc/server.h"
 
@@ -27,9 +28,10 @@ void serve(const Config& config) {
   kernels::Runtime runtime(config.kernels);
   const std::vector<Model> models = load_models(runtime, config.models);
 
+  const auto heat = Heat::start(config, job_of(models.front().graph()));
   Courier courier;
-  Engine engine(runtime.make_lane());
-  Server server({runtime.device().info(), models, engine}, courier);
+  Engine engine(runtime.make_lane(), *heat);
+  Server server({runtime.device().info(), models, engine, *heat}, courier);
   const Listener listener(socket, config.allowed_uids, [&](proto::Descriptor connection) {
     server.adopt(std::move(connection));
   });

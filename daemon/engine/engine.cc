@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "daemon/heat/job.h"
+
 namespace ebbscale::daemon {
 namespace {
 
@@ -12,7 +14,8 @@ constexpr std::chrono::seconds idle_time{5};
 
 }  // namespace
 
-Engine::Engine(kernels::Lane lane) : lane_(std::move(lane)), thread_(&Engine::run, this) {}
+Engine::Engine(kernels::Lane lane, Heat& heat)
+    : lane_(std::move(lane)), heat_(heat), thread_(&Engine::run, this) {}
 
 Engine::~Engine() {
   {
@@ -43,11 +46,6 @@ void Engine::close(StreamId stream) {
   const std::scoped_lock lock(mutex_);
   streams_.erase(stream);
   changed_.notify_one();
-}
-
-ExitChoice Engine::choose_exit(const StreamSpec& spec) const {
-  if (spec.pinned_exit > 0) return {spec.pinned_exit, "pinned by the stream"};
-  return {spec.model->graph().exit_count(), "policy none takes the deepest exit"};
 }
 
 EngineCounts Engine::counts() const {
@@ -87,8 +85,8 @@ void Engine::run() {
 
     if (streams_.contains(*id)) streams_.at(*id).served += result.gpu_time;
     if (result.error.empty()) {
-      frames_by_exit_.resize(std::max<std::size_t>(frames_by_exit_.size(), result.choice.exit));
-      ++frames_by_exit_[result.choice.exit - 1];
+      frames_by_exit_.resize(std::max<std::size_t>(frames_by_exit_.size(), result.plan.exit));
+      ++frames_by_exit_[result.plan.exit - 1];
     }
     job.receiver(std::move(result));
   }
@@ -97,17 +95,24 @@ void Engine::run() {
 FrameResult Engine::process(const StreamSpec& spec, const Job& job) {
   try {
     const auto started = Clock::now();
-    FrameResult result{.choice = choose_exit(spec), .queue_time = started - job.submitted};
+    const auto pixels = std::int64_t{spec.format.width} * spec.format.height;
+    FrameResult result{
+        .plan = heat_.begin_frame(job_of(spec.model->graph(), pixels, spec.pinned_exit)),
+        .queue_time = started - job.submitted};
     kernels::FramePass pass(
-        lane_, spec.model->network, result.choice.exit, spec.format,
+        lane_, spec.model->network, result.plan.exit, spec.format,
         {reinterpret_cast<const std::uint8_t*>(job.pixels.data()), job.pixels.size()});
     pass.enqueue(pass.remaining());
     pass.flush();
     result.pixels.resize(spec.format.doubled().bytes());
     pass.finish({reinterpret_cast<std::uint8_t*>(result.pixels.data()), result.pixels.size()});
     result.gpu_time = Clock::now() - started;
+    heat_.end_frame({{.exit = result.plan.exit,
+                      .gpu_time = result.gpu_time,
+                      .total_time = result.queue_time + result.gpu_time}});
     return result;
   } catch (const std::exception& error) {
+    heat_.end_frame(std::nullopt);
     spdlog::warn("a frame failed: {}", error.what());
     return {.error = error.what()};
   }

@@ -13,6 +13,7 @@
 #include <thread>
 #include <vector>
 
+#include "daemon/heat/heat.h"
 #include "daemon/models.h"
 #include "kernels/frame_pass.h"
 
@@ -27,15 +28,10 @@ struct StreamSpec {
   int pinned_exit = 0;  // 0 leaves it to the policy
 };
 
-struct ExitChoice {
-  int exit = 1;
-  std::string reason;
-};
-
 struct FrameResult {
   std::string error;  // if not empty, nothing else holds
   std::string pixels;
-  ExitChoice choice;
+  governor::Plan plan;
   Milliseconds queue_time{}, gpu_time{};
 };
 
@@ -51,7 +47,7 @@ class Engine {
   // Called on the engine's thread, so it must not block.
   using Receiver = std::function<void(FrameResult)>;
 
-  explicit Engine(kernels::Lane lane);
+  Engine(kernels::Lane lane, Heat& heat);
   ~Engine();
 
   // Nothing if max_streams are open.
@@ -61,7 +57,6 @@ class Engine {
   // Drops the stream's waiting frames. One that has started still reaches its receiver.
   void close(StreamId stream);
 
-  ExitChoice choose_exit(const StreamSpec& spec) const;
   EngineCounts counts() const;
 
  private:
@@ -81,6 +76,7 @@ class Engine {
   FrameResult process(const StreamSpec& spec, const Job& job);
 
   kernels::Lane lane_;
+  Heat& heat_;
   mutable std::mutex mutex_;
   std::condition_variable changed_;
   std::map<StreamId, Stream> streams_;

@@ -8,6 +8,9 @@
 #include <grpcpp/ext/proto_server_reflection_plugin.h>
 #endif
 
+#include <atomic>
+
+#include "daemon/heat/telemetry.h"
 #include "daemon/rpc/upscale_call.h"
 #include "proto/ebbscale.grpc.pb.h"
 #include "proto/limits.h"
@@ -16,6 +19,24 @@ namespace ebbscale::daemon {
 namespace {
 
 constexpr std::chrono::milliseconds shutdown_grace{500};
+// Each holds a thread, which looks this often for whether its client is still there.
+constexpr int max_watchers = 16;
+constexpr std::chrono::milliseconds watcher_patience{200};
+
+void send_samples(const Heat& heat, const grpc::ServerContext& context,
+                  grpc::ServerWriter<v1::Sample>& writer) {
+  std::vector records{heat.history().latest()};
+  thermal::Seconds sent{};
+  while (!context.IsCancelled()) {
+    for (const governor::Record& record : records) {
+      v1::Sample sample;
+      describe(heat.label(), record, sample);
+      if (!writer.Write(sample)) return;
+      sent = record.time;
+    }
+    records = heat.history().after(sent, watcher_patience);
+  }
+}
 
 class Service : public v1::Upscaler::WithCallbackMethod_Upscale<v1::Upscaler::Service> {
  public:
@@ -32,8 +53,26 @@ class Service : public v1::Upscaler::WithCallbackMethod_Upscale<v1::Upscaler::Se
     return grpc::Status::OK;
   }
 
+  grpc::Status GetHistory(grpc::ServerContext*, const v1::HistoryRequest*,
+                          v1::History* history) override {
+    describe(served_.heat.label(), served_.heat.history().all(), *history);
+    return grpc::Status::OK;
+  }
+
+  grpc::Status Watch(grpc::ServerContext* context, const v1::WatchRequest*,
+                     grpc::ServerWriter<v1::Sample>* writer) override {
+    const bool admitted = ++watchers_ <= max_watchers;
+    if (admitted) send_samples(served_.heat, *context, *writer);
+    --watchers_;
+    if (admitted) return grpc::Status::CANCELLED;
+    return {grpc::StatusCode::RESOURCE_EXHAUSTED, "the daemon is at its limit of " +
+                                                      std::to_string(max_watchers) +
+                                                      " watchers; try again when one has left"};
+  }
+
   Served served_;
   Courier& courier_;
+  std::atomic<int> watchers_ = 0;
 };
 
 }  // namespace

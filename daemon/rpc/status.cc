@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "daemon/heat/telemetry.h"
 #include "proto/ebbscale.pb.h"
 
 namespace ebbscale::daemon {
@@ -33,10 +34,7 @@ void describe(const Served& served, v1::Status& status) {
         std::max(counts.frames_by_exit.size(), model.graph().exits.size()));
   }
 
-  const ExitChoice next = served.engine.choose_exit({&first});
-  status.set_policy("none");
-  status.set_exit(next.exit);
-  status.set_exit_reason(next.reason);
+  describe(served.heat, first.graph().exit_count(), status);
   status.set_streams(counts.streams);
   for (const auto frames : counts.frames_by_exit) {
     status.add_frames_by_exit(frames);

@@ -15,6 +15,7 @@ struct Served {
   const kernels::DeviceInfo& device;
   const std::vector<Model>& models;
   Engine& engine;
+  const Heat& heat;
 };
 
 void describe(const Served& served, v1::Status& status);

@@ -66,17 +66,17 @@ void require_frame_size(std::int64_t width, std::int64_t height) {
                               "x" + to_string(proto::max_short_side) + ", either way up");
 }
 
-void require_exit(const Model& model, std::int64_t exit) {
-  const int count = model.graph().exit_count();
+void require_exit(const std::string& model, const kernels::Graph& graph, std::int64_t exit) {
+  const int count = graph.exit_count();
   if (exit >= 1 && exit <= count) return;
-  throw std::invalid_argument("there is no exit " + to_string(exit) + ": the model " + model.name +
+  throw std::invalid_argument("there is no exit " + to_string(exit) + ": the model " + model +
                               " has " + (count == 1 ? "only exit 1" : "1 to " + to_string(count)));
 }
 
 StreamSpec read_settings(const v1::StreamSettings& settings, const std::vector<Model>& models) {
   const Model& model = find_model(settings.model(), models);
   require_frame_size(settings.width(), settings.height());
-  if (settings.exit() != 0) require_exit(model, settings.exit());
+  if (settings.exit() != 0) require_exit(model.name, model.graph(), settings.exit());
   const Layout layout = read_layout(settings.layout());
   if (settings.bit_depth() < 8 || settings.bit_depth() > (layout == Layout::nv12 ? 8 : 16)) {
     throw std::invalid_argument("the bit depth must be 8 to 16, and 8 for NV12");

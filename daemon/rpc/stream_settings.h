@@ -16,6 +16,6 @@ StreamSpec read_settings(const v1::StreamSettings& settings, const std::vector<M
 
 // Throws std::invalid_argument for a size beyond the limits, or an exit that the model lacks.
 void require_frame_size(std::int64_t width, std::int64_t height);
-void require_exit(const Model& model, std::int64_t exit);
+void require_exit(const std::string& model, const kernels::Graph& graph, std::int64_t exit);
 
 }  // namespace ebbscale::daemon

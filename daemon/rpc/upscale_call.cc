@@ -66,8 +66,8 @@ void UpscaleCall::on_result(std::int64_t timestamp, Clock::time_point arrived, F
   v1::UpscaleReply& reply = replies_.emplace_back();
   reply.mutable_frame()->set_timestamp(timestamp);
   reply.mutable_frame()->set_pixels(std::move(result.pixels));
-  reply.set_exit(result.choice.exit);
-  reply.set_exit_reason(result.choice.reason);
+  reply.set_exit(result.plan.exit);
+  reply.set_exit_reason(result.plan.reason);
   reply.set_queue_ms(result.queue_time.count());
   reply.set_gpu_ms(result.gpu_time.count());
   reply.set_total_ms(Milliseconds(Clock::now() - arrived).count());

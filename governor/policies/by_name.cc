@@ -7,8 +7,6 @@
 
 namespace ebbscale::governor {
 
-std::vector<std::string> policy_names() { return {"none", "atm"}; }
-
 std::unique_ptr<Policy> make_policy(const std::string& name) {
   if (name == "none") return std::make_unique<FixedPolicy>();
   if (name == "atm") return std::make_unique<AtmPolicy>();

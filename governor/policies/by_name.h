@@ -1,8 +1,9 @@
 #pragma once
 
+#include <array>
 #include <memory>
 #include <string>
-#include <vector>
+#include <string_view>
 
 #include "governor/policies/policy.h"
 
@@ -11,7 +12,8 @@ namespace ebbscale::governor {
 inline constexpr const char* default_policy = "atm";
 
 // The policies that a daemon can serve with, from the least managed to the most.
-std::vector<std::string> policy_names();
+inline constexpr std::array<std::string_view, 2> policy_names{"none", "atm"};
+
 // Throws std::invalid_argument for a name that is not among them.
 std::unique_ptr<Policy> make_policy(const std::string& name);
 

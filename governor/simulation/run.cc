@@ -14,7 +14,8 @@ Run simulate(thermal::SimulatedPhone phone, Governor governor, const Job& job, S
   Run run;
   for (std::chrono::seconds second{0}; second <= duration; ++second) {
     simulation.run_until(second);
-    run.trace.push_back(simulation.sample());
+    simulation.sample();
+    run.trace.push_back(governor.take_record(job));
   }
   simulation.run_until(duration);
   run.summary = score.summary(duration, simulation.phone().truth());

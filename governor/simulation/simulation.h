@@ -23,7 +23,7 @@ class Simulation {
   void set_job(std::optional<Job> job);
   void run_until(Seconds time);
   // Reads the phone's sensors and gives the reading to the governor.
-  Record sample() { return governor_.observe(phone_.now(), phone_.read()); }
+  void sample() { governor_.observe(phone_.now(), phone_.read()); }
 
   const thermal::SimulatedPhone& phone() const { return phone_; }
 

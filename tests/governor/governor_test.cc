@@ -73,7 +73,8 @@ TEST_CASE("the slope is that of the last 15 samples") {
   const auto slope_after = [&](std::optional<double> gpu_c) {
     ++second;
     const Seconds late_wake_up(0.01 * (second % 3));
-    return governor.observe(Seconds(second) + late_wake_up, {gpu_c}).conditions.slope_c_per_s;
+    governor.observe(Seconds(second) + late_wake_up, {gpu_c});
+    return governor.take_record(job_with(5)).conditions.slope_c_per_s;
   };
   CHECK(!slope_after(40));
   for (int i = 1; i < 20; ++i) CHECK(*slope_after(40 + 0.5 * i) == Approx(0.5).epsilon(0.03));

@@ -1,4 +1,5 @@
 #include <dlfcn.h>
+#include <sys/stat.h>
 
 #include <map>
 
@@ -209,6 +210,10 @@ TEST_CASE("a sensor that cannot be read is forgiven once, and then dropped") {
   SECTION("empty") { sysfs.set("gpuss-0", ""); }
   SECTION("not a number") { sysfs.set("gpuss-0", "45000 error"); }
   SECTION("vanished") { std::filesystem::remove_all(sysfs.file("gpuss-0").parent_path()); }
+  SECTION("the read would wait") {
+    std::filesystem::remove(sysfs.file("gpuss-0"));
+    mkfifo(sysfs.file("gpuss-0").c_str(), 0600);
+  }
   SECTION("the read fails") {
     std::filesystem::remove(sysfs.file("gpuss-0"));
     std::filesystem::create_directory(sysfs.file("gpuss-0"));

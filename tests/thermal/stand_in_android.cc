@@ -2,8 +2,11 @@
 // from before the service restarted never works again.
 #include "tests/thermal/stand_in_android.h"
 
+#include <unistd.h>
+
 #include <cerrno>
 #include <cstddef>
+#include <cstdlib>
 
 using ebbscale::tests::StandInAndroid;
 
@@ -27,6 +30,9 @@ void AThermal_releaseManager(Manager* manager) {
 }
 
 int AThermal_getCurrentThermalStatus(Manager* manager) {
+  // The service hangs for as long as this file exists.
+  const char* hang_file = std::getenv("STAND_IN_HANG_FILE");
+  while (hang_file != nullptr && access(hang_file, F_OK) == 0) usleep(10'000);
   const bool connected = manager->service_generation == stand_in_android.service_generation;
   return connected ? stand_in_android.status : -1;
 }

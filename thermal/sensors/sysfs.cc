@@ -1,20 +1,25 @@
 #include "thermal/sensors/sysfs.h"
 
+#include <fcntl.h>
 #include <fnmatch.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
-#include <fstream>
 #include <sstream>
 
 namespace ebbscale::thermal {
 
 std::optional<std::string> read_line(const std::filesystem::path& file) {
-  std::ifstream stream(file);
-  std::string line;
-  std::getline(stream, line);
-  if (!stream.is_open() || stream.bad()) return std::nullopt;
-  return line;
+  // Without O_NONBLOCK, something that is not the plain attribute it should be could wait for ever.
+  const int descriptor = open(file.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+  if (descriptor < 0) return std::nullopt;
+  std::array<char, 4096> page;
+  const ssize_t size = read(descriptor, page.data(), page.size());
+  close(descriptor);
+  if (size < 0) return std::nullopt;
+  return std::string(page.begin(), std::find(page.begin(), page.begin() + size, '\n'));
 }
 
 std::vector<double> read_numbers(const std::filesystem::path& file) {

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "client/commands/json.h"
+
+namespace ebbscale::client {
+
+// Adds the readings that v1::Status and v1::Sample both have.
+template <class Message>
+void add_readings(const Message& from, Json& object) {
+  object["gpu_temp_c"] = value_or_null(from.has_gpu_temp_c(), from.gpu_temp_c());
+  object["skin_temp_c"] = value_or_null(from.has_skin_temp_c(), from.skin_temp_c());
+  object["slope_c_per_s"] = value_or_null(from.has_slope_c_per_s(), from.slope_c_per_s());
+  object["critical_c"] = value_or_null(from.has_critical_c(), from.critical_c());
+  object["headroom"] = value_or_null(from.has_headroom(), from.headroom());
+  object["throttle_headroom"] =
+      value_or_null(from.has_throttle_headroom(), from.throttle_headroom());
+  object["os_status"] = value_or_null(from.has_os_status(), from.os_status());
+  object["throttled"] = value_or_null(from.has_throttled(), from.throttled());
+  object["gpu_mhz"] = value_or_null(from.has_gpu_mhz(), from.gpu_mhz());
+  object["gpu_cap_mhz"] = value_or_null(from.has_gpu_cap_mhz(), from.gpu_cap_mhz());
+  object["gpu_ms"] = value_or_null(from.has_gpu_ms(), from.gpu_ms());
+  object["frame_ms"] = value_or_null(from.has_frame_ms(), from.frame_ms());
+  object["simulated"] = from.simulated();
+}
+
+}  // namespace ebbscale::client

@@ -1,0 +1,42 @@
+#include <cerrno>
+#include <system_error>
+
+#include "client/commands/commands.h"
+#include "client/commands/readings_json.h"
+#include "client/rpc/connection.h"
+#include "client/terminal/interrupt.h"
+#include "client/terminal/messages.h"
+#include "proto/ebbscale.pb.h"
+
+namespace ebbscale::client {
+namespace {
+
+// Returns whether more lines are wanted.
+bool print_line(const v1::Sample& sample) {
+  Json object{{"time_s", sample.time_s()},
+              {"exit", sample.exit()},
+              {"exit_reason", sample.exit_reason()},
+              {"frames", sample.frames()},
+              {"late_frames", sample.late_frames()},
+              {"mean_exit", value_or_null(sample.has_mean_exit(), sample.mean_exit())}};
+  add_readings(sample, object);
+  print_json(object);
+  if (std::fflush(stdout) == 0) return !interrupted();
+  if (errno == EPIPE) return false;
+  throw std::system_error(errno, std::generic_category(), "cannot write to stdout");
+}
+
+}  // namespace
+
+void run_watch(const SharedOptions& shared, const WatchOptions& options) {
+  catch_interrupts();
+  const Connection connection(shared.address);
+  say("using " + connection.description());
+  if (!options.history) return connection.watch(print_line);
+  const v1::History history = connection.history();
+  for (const v1::Sample& sample : history.samples()) {
+    if (!print_line(sample)) break;
+  }
+}
+
+}  // namespace ebbscale::client

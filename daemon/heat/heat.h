@@ -1,0 +1,64 @@
+// The governor as the daemon's threads share it. The engine asks it for plans, RPCs ask it what it
+// knows, and a subclass feeds it samples, from a real device or a simulated phone.
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+
+#include "daemon/config.h"
+#include "daemon/heat/history.h"
+#include "governor/governor.h"
+#include "thermal/sensors/device_sensors.h"
+
+namespace ebbscale::daemon {
+
+// What a run's records are of.
+struct RunLabel {
+  std::string policy;
+  std::string profile;  // the device profile, or the simulated phone
+  bool simulated = false;
+};
+
+class Heat {
+ public:
+  struct Snapshot {
+    governor::Conditions conditions;
+    governor::Plan next;
+    thermal::SensorReport sensors;
+  };
+
+  // Starts sampling, with the first sample taken. Snapshots and records show the plan for
+  // `shown_job`. Throws thermal::ConfigError.
+  static std::unique_ptr<Heat> start(const Config& config, governor::Job shown_job);
+  virtual ~Heat() = default;
+
+  // For the engine, in pairs. Neither waits for a sensor. A frame that failed has no outcome.
+  virtual governor::Plan begin_frame(const governor::Job& job) = 0;
+  virtual void end_frame(const std::optional<governor::FrameOutcome>& outcome) = 0;
+
+  const RunLabel& label() const { return label_; }
+  const History& history() const { return history_; }
+  Snapshot snapshot() const;
+
+ protected:
+  Heat(RunLabel label, governor::CriticalSources sources, governor::Job shown_job);
+
+  // These need the mutex held.
+  virtual thermal::Seconds now() const = 0;
+  // Adds the sample that the governor has just observed to the history, and logs what is new.
+  void record(thermal::SensorReport sensors);
+
+  mutable std::mutex mutex_;
+  governor::Governor governor_;
+
+ private:
+  RunLabel label_;
+  governor::Job shown_job_;
+  thermal::SensorReport sensors_;
+  bool throttled_ = false;
+  History history_;
+};
+
+}  // namespace ebbscale::daemon

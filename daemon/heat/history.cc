@@ -1,0 +1,32 @@
+#include "daemon/heat/history.h"
+
+#include <algorithm>
+
+namespace ebbscale::daemon {
+
+using governor::Record;
+
+void History::add(Record record) {
+  const std::scoped_lock lock(mutex_);
+  if (records_.size() == capacity) records_.pop_front();
+  records_.push_back(std::move(record));
+  added_.notify_all();
+}
+
+std::vector<Record> History::all() const {
+  const std::scoped_lock lock(mutex_);
+  return {records_.begin(), records_.end()};
+}
+
+Record History::latest() const {
+  const std::scoped_lock lock(mutex_);
+  return records_.back();
+}
+
+std::vector<Record> History::after(thermal::Seconds time, thermal::Seconds patience) const {
+  std::unique_lock lock(mutex_);
+  added_.wait_for(lock, patience, [&] { return !records_.empty() && records_.back().time > time; });
+  return {std::ranges::upper_bound(records_, time, std::less(), &Record::time), records_.end()};
+}
+
+}  // namespace ebbscale::daemon

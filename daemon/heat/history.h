@@ -1,0 +1,31 @@
+#pragma once
+
+#include <condition_variable>
+#include <deque>
+#include <mutex>
+#include <vector>
+
+#include "governor/governor.h"
+
+namespace ebbscale::daemon {
+
+// The last two hours of records. Readers take copies, so a slow one holds nobody up.
+class History {
+ public:
+  static constexpr std::size_t capacity = 2 * 60 * 60;
+
+  void add(governor::Record record);
+
+  std::vector<governor::Record> all() const;
+  // There must be one.
+  governor::Record latest() const;
+  // The records later than `time`. If there are none, waits up to `patience` for one.
+  std::vector<governor::Record> after(thermal::Seconds time, thermal::Seconds patience) const;
+
+ private:
+  mutable std::mutex mutex_;
+  mutable std::condition_variable added_;
+  std::deque<governor::Record> records_;
+};
+
+}  // namespace ebbscale::daemon

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <chrono>
+#include <optional>
+
+#include "daemon/heat/heat.h"
+#include "daemon/heat/ticker.h"
+#include "governor/simulation/simulation.h"
+
+namespace ebbscale::daemon {
+
+// Runs a simulated phone at a multiple of real time. While real frames flow, the phone works
+// through frames like them at its own modelled speed, so its heat does not depend on this
+// machine's. A real frame gets the plan that the phone's next frame would.
+class SimulatedHeat final : public Heat {
+ public:
+  SimulatedHeat(const Config& config, const thermal::PhoneSpec& phone, governor::Job shown_job);
+
+  governor::Plan begin_frame(const governor::Job& job) override;
+  void end_frame(const std::optional<governor::FrameOutcome>& outcome) override;
+
+ private:
+  using WallClock = std::chrono::steady_clock;
+
+  thermal::Seconds now() const override { return simulation_.phone().now(); }
+  void run_one_second();
+
+  governor::Simulation simulation_;
+  std::optional<governor::Job> flowing_;  // the latest real frame's job, until frames stop
+  WallClock::time_point flowing_until_;
+  std::optional<Ticker> ticker_;  // last, so that it stops first
+};
+
+}  // namespace ebbscale::daemon

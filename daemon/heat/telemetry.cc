@@ -1,0 +1,75 @@
+#include "daemon/heat/telemetry.h"
+
+#include "governor/policies/atm_policy.h"
+#include "proto/ebbscale.pb.h"
+
+namespace ebbscale::daemon {
+namespace {
+
+constexpr int history_version = 1;
+
+// The fields that v1::Status and v1::Sample both have.
+template <class Message>
+void set_readings(const governor::Conditions& conditions, const governor::Plan& next,
+                  const governor::FrameTally& frames, Message& message) {
+  const auto& [reading, slope_c_per_s, critical] = conditions;
+  if (reading.gpu_c) message.set_gpu_temp_c(*reading.gpu_c);
+  if (reading.skin_c) message.set_skin_temp_c(*reading.skin_c);
+  if (reading.headroom) message.set_headroom(*reading.headroom);
+  if (reading.throttle_headroom) message.set_throttle_headroom(*reading.throttle_headroom);
+  if (reading.os_status) message.set_os_status(*reading.os_status);
+  if (reading.throttled.has_value()) message.set_throttled(*reading.throttled);
+  if (reading.gpu_mhz) message.set_gpu_mhz(*reading.gpu_mhz);
+  if (reading.gpu_cap_mhz) message.set_gpu_cap_mhz(*reading.gpu_cap_mhz);
+  if (slope_c_per_s) message.set_slope_c_per_s(*slope_c_per_s);
+  if (critical) message.set_critical_c(critical->celsius);
+  message.set_exit(next.exit);
+  message.set_exit_reason(next.reason);
+  if (frames.computed > 0) {
+    message.set_gpu_ms(1000 * frames.gpu_time.count() / frames.computed);
+    message.set_frame_ms(1000 * frames.total_time.count() / frames.computed);
+  }
+}
+
+}  // namespace
+
+void describe(const Heat& heat, int exits, v1::Status& status) {
+  const auto [conditions, next, sensors] = heat.snapshot();
+  set_readings(conditions, next, heat.history().latest().frames, status);
+  status.set_policy(heat.label().policy);
+  status.set_profile(heat.label().profile);
+  status.set_simulated(heat.label().simulated);
+  status.set_manages_heat(next.manages_heat);
+  if (const auto& critical = conditions.critical) {
+    status.set_critical_source(std::string(critical->source));
+    for (const double boundary_c : governor::exit_boundaries_c(critical->celsius, exits)) {
+      status.add_boundaries_c(boundary_c);
+    }
+  }
+  for (const auto& name : sensors.gpu_sensors) status.add_gpu_sensors(name);
+  for (const auto& name : sensors.skin_sensors) status.add_skin_sensors(name);
+  for (const auto& fault : sensors.faults) status.add_sensor_faults(fault);
+}
+
+void describe(const RunLabel& label, const governor::Record& record, v1::Sample& sample) {
+  const governor::FrameTally& frames = record.frames;
+  set_readings(record.conditions, record.next, frames, sample);
+  sample.set_time_s(record.time.count());
+  sample.set_simulated(label.simulated);
+  sample.set_frames(frames.computed);
+  sample.set_late_frames(frames.late);
+  if (frames.computed > 0) {
+    sample.set_mean_exit(static_cast<double>(frames.exit_sum) / frames.computed);
+  }
+}
+
+void describe(const RunLabel& label, const std::vector<governor::Record>& records,
+              v1::History& history) {
+  history.set_version(history_version);
+  history.set_policy(label.policy);
+  history.set_profile(label.profile);
+  history.set_simulated(label.simulated);
+  for (const governor::Record& record : records) describe(label, record, *history.add_samples());
+}
+
+}  // namespace ebbscale::daemon

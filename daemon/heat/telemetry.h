@@ -1,0 +1,22 @@
+// What the governor knows, as the API's messages.
+#pragma once
+
+#include <vector>
+
+#include "daemon/heat/heat.h"
+
+namespace ebbscale::v1 {
+class History;
+class Sample;
+class Status;
+}  // namespace ebbscale::v1
+
+namespace ebbscale::daemon {
+
+// Fills the fields about the policy and heat. `exits` is how many the first model has.
+void describe(const Heat& heat, int exits, v1::Status& status);
+void describe(const RunLabel& label, const governor::Record& record, v1::Sample& sample);
+void describe(const RunLabel& label, const std::vector<governor::Record>& records,
+              v1::History& history);
+
+}  // namespace ebbscale::daemon
