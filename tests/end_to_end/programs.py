@@ -23,6 +23,14 @@ def run(*command, status=0, **options):
     return result
 
 
+def preloading(driver, **settings):
+    """An environment in which one of tests/drivers stands in front of OpenCL."""
+    library = BUILD / f"tests/drivers/lib{driver}.so"
+    settings = {name: str(value) for name, value in settings.items()}
+    sanitizer = os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"
+    return {**os.environ, "LD_PRELOAD": str(library), "ASAN_OPTIONS": sanitizer, **settings}
+
+
 class Daemon:
     """`ebbscaled serve` on a socket and a sysfs tree of its own, both under `folder`."""
 

@@ -1,0 +1,68 @@
+"""The daemon on drivers that differ from PoCL: with half arithmetic, or with a faulty compiler."""
+
+import os
+import shutil
+
+import api
+import numpy as np
+import pytest
+from media import psnr
+from onnx_models import photograph, runtime_exits
+from PIL import Image
+from programs import DAEMON, ROOT, Daemon, preloading, run
+
+VIDEO = ROOT / "models/video.onnx"
+FAULTS = {
+    "clBuildProgram": "#ifdef BAND\n#error this compiler gives up\n#endif",
+    "from the reference": "#ifdef BAND\n#undef HAS_SLOPE\n#define HAS_SLOPE 0\n#endif",
+}
+
+
+def test_half_arithmetic_costs_under_a_fiftieth_of_a_decibel(short_folder):
+    prelude = (ROOT / "tests/drivers/half_prelude.cl").read_text()
+    env = preloading("altered_compiler", DRIVER_PRELUDE=prelude, DRIVER_EXTENSIONS="cl_khr_fp16")
+    large = photograph(192, 128)
+    small = np.asarray(Image.fromarray(large).resize((96, 64), Image.Resampling.BICUBIC))
+    options = ("--kernels", "gpu", "--state-dir", short_folder / "state", "--model", VIDEO)
+    with Daemon(short_folder, *options, env=env) as daemon:
+        assert api.status(daemon).kernels == "gpu"
+        for exit, in_float in enumerate(runtime_exits(VIDEO, small), 1):
+            in_half = api.upscale(daemon, small, exit=exit)
+            assert psnr(in_half, large) > psnr(in_float, large) - 0.02
+        deep = small.astype(np.uint16) * 257
+        expected = runtime_exits(VIDEO, deep, 65535)[0]
+        assert np.abs(api.upscale(daemon, deep, bit_depth=16, exit=1) - expected).max() <= 1
+
+
+@pytest.mark.parametrize("cause", FAULTS)
+def test_kernels_that_fail_give_way_to_the_plain_ones(short_folder, cause):
+    env = preloading("altered_compiler", DRIVER_PRELUDE=FAULTS[cause])
+    options = ("--state-dir", short_folder / "state", "--model", VIDEO)
+    luma = photograph(30, 20)
+    with Daemon(short_folder, *options, env=env) as daemon:
+        status = api.status(daemon)
+        assert status.kernels == "plain" and cause in status.kernels_note
+        assert cause in daemon.client("status").stdout
+        assert np.abs(api.upscale(daemon, luma) - runtime_exits(VIDEO, luma)[-1]).max() <= 1
+    table = run(DAEMON, "selftest", *options, env=env, status=1).stdout
+    assert ("FAILED" if cause == "clBuildProgram" else "WRONG") in table
+
+
+def test_selftest_prints_every_check():
+    table = run(DAEMON, "selftest").stdout
+    assert "The cpu kernels" in table and "The plain kernels" in table
+    assert table.count(" ok\n") == 20 and table.count("fastest") == 6
+
+
+def test_variants_are_timed_once_and_again_if_the_record_is_damaged(tmp_path):
+    model = shutil.copy(ROOT / "tests/models/long_skip_torchscript.onnx", tmp_path)
+    options = ("--kernels", "gpu", "--model", model, "--state-dir", tmp_path, "--seconds", 0)
+
+    def times_variants():
+        return "timing variants" in run(DAEMON, "bench", "--size", "8x8", *options).stderr
+
+    assert times_variants()
+    assert not times_variants()
+    [record] = (tmp_path / "tuning").iterdir()
+    os.truncate(record, record.stat().st_size - 2)
+    assert times_variants()
