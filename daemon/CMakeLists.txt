@@ -1,6 +1,7 @@
 add_library(
   ebbscale_daemon STATIC
   commands/bench.cc
+  commands/calibrate.cc
   commands/selftest.cc
   commands/serve.cc
   commands/simulate.cc
@@ -12,6 +13,10 @@ add_library(
   heat/simulated_heat.cc
   heat/telemetry.cc
   heat/ticker.cc
+  launch/calibration.cc
+  launch/launcher.cc
+  launch/table_file.cc
+  launch/table_source.cc
   rpc/listener.cc
   rpc/server.cc
   rpc/status.cc
@@ -27,8 +32,9 @@ if(TARGET gRPC::grpc++_reflection)
   target_link_libraries(ebbscale_daemon PRIVATE gRPC::grpc++_reflection)
   set_source_files_properties(rpc/server.cc PROPERTIES COMPILE_DEFINITIONS EBBSCALE_REFLECTION)
 endif()
-# It prints once, and its JSON writer is slow to optimise.
-set_source_files_properties(commands/simulate_summary.cc PROPERTIES COMPILE_OPTIONS -O0)
+# Each runs once, and the JSON library is slow to optimise.
+set_source_files_properties(commands/simulate_summary.cc launch/table_file.cc
+                            PROPERTIES COMPILE_OPTIONS -O0)
 
 add_executable(ebbscaled main.cc)
 target_link_libraries(ebbscaled PRIVATE ebbscale_daemon CLI11::CLI11)

@@ -52,6 +52,16 @@ void read_kernels(const TomlFile& toml, kernels::RuntimeSettings& settings) {
   }
 }
 
+void read_launch(const TomlFile& toml, governor::LaunchSettings& settings) {
+  const auto& names = governor::launch_mode_names;
+  std::string mode(names[static_cast<int>(settings.mode)]);
+  read_choice(toml, "launch.mode", names, mode);
+  settings.mode = static_cast<governor::LaunchMode>(std::ranges::find(names, mode) - names.begin());
+  const auto count = toml.find<std::int64_t>("launch.fixed_count").value_or(settings.fixed_count);
+  if (count < 1 || count > 100000) toml.reject("launch.fixed_count", "must be 1 to 100000");
+  settings.fixed_count = static_cast<int>(count);
+}
+
 }  // namespace
 
 Config load_config(const std::filesystem::path& file) {
@@ -62,12 +72,13 @@ Config load_config(const std::filesystem::path& file) {
   }
   if (file.empty()) return config;
 
-  const TomlFile toml(
-      file, {"server.listen", "server.allowed_uids", "server.log_level", "server.state_dir",
-             "kernels.family", "kernels.device", "kernels.arena_mb", "models.*", "governor.policy",
-             "governor.critical_c", "thermal.profile"});
+  const TomlFile toml(file, {"server.listen", "server.allowed_uids", "server.log_level",
+                             "server.state_dir", "kernels.family", "kernels.device",
+                             "kernels.arena_mb", "launch.mode", "launch.fixed_count", "models.*",
+                             "governor.policy", "governor.critical_c", "thermal.profile"});
   read_server(toml, config);
   read_kernels(toml, config.kernels);
+  read_launch(toml, config.launch);
   read_choice(toml, "governor.policy", governor::policy_names, config.policy);
   config.critical_c = thermal::find_critical_c(toml, "governor.critical_c");
   const auto folder = file.parent_path();

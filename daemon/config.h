@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "governor/launch/flush_plan.h"
 #include "governor/policies/by_name.h"
 #include "kernels/runtime.h"
 #include "proto/unix_socket.h"
@@ -25,6 +26,7 @@ struct Config {
   std::string log_level = "info";
   std::vector<ModelFile> models;  // the first is the default
   kernels::RuntimeSettings kernels;
+  governor::LaunchSettings launch;
 
   std::string policy = governor::default_policy;
   std::optional<double> critical_c;

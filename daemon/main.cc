@@ -138,6 +138,14 @@ void add_bench(CLI::App& app, Flags& flags, BenchOptions& options) {
   command.callback([&] { bench(configure(flags), options); });
 }
 
+void add_calibrate(CLI::App& app, Flags& flags, CalibrateOptions& options) {
+  CLI::App& command = add_command(app, "calibrate", "Measure how many kernels to issue a flush",
+                                  "ebbscaled calibrate --quick");
+  command.add_flag("--quick", options.quick, "A smaller grid, as `serve` measures by itself");
+  command.add_flag("--json", options.json, "Print the whole table as one JSON object");
+  command.callback([&] { calibrate(configure(flags), options); });
+}
+
 void add_simulate(CLI::App& app, Flags& flags, SimulateOptions& options) {
   CLI::App& command =
       add_command(app, "simulate", "Run policies on a simulated phone, in virtual time",
@@ -195,6 +203,8 @@ int run(int argc, char** argv) {
   add_serve(app, flags);
   BenchOptions bench_options;
   add_bench(app, flags, bench_options);
+  CalibrateOptions calibrate_options;
+  add_calibrate(app, flags, calibrate_options);
   SimulateOptions simulate_options;
   add_simulate(app, flags, simulate_options);
   add_selftest(app, flags);

@@ -2,6 +2,9 @@ add_library(
   ebbscale_governor STATIC
   critical_temperature.cc
   governor.cc
+  launch/flush_plan.cc
+  launch/launch_table.cc
+  launch/pipeline.cc
   policies/atm_policy.cc
   policies/by_name.cc
   simulation/run.cc

@@ -31,6 +31,7 @@ add_library(
   chroma_filter.cc
   frame_pass.cc
   kernel.cc
+  launch_probe.cc
   network.cc
   reference.cc
   runtime.cc

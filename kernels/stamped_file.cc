@@ -23,7 +23,7 @@ std::string digest(std::string_view text) {
   return fmt::format("{:016x}", hash);
 }
 
-void write_stamped(const std::filesystem::path& file, std::string_view stamp,
+bool write_stamped(const std::filesystem::path& file, std::string_view stamp,
                    std::string_view content) {
   const std::string draft = fmt::format("{}.{}-{}", file.string(), getpid(), gettid());
   try {
@@ -34,10 +34,12 @@ void write_stamped(const std::filesystem::path& file, std::string_view stamp,
     out << first_line(stamp, content) << '\n' << content;
     out.close();
     std::filesystem::rename(draft, file);
+    return true;
   } catch (const std::exception& error) {
     unlink(draft.c_str());
     spdlog::warn("cannot save {}, so the next start will be slow too: {}", file.string(),
                  error.what());
+    return false;
   }
 }
 

@@ -13,8 +13,8 @@ std::string digest(std::string_view text);
 
 // `stamp` is everything that the content depends on: its format version, the driver and so on.
 // The file is one line, "ebbscale 1 <digest of stamp> <digest of content>", then the content.
-// It is replaced whole or not at all; a failure is logged, since only time is lost.
-void write_stamped(const std::filesystem::path& file, std::string_view stamp,
+// It is replaced whole or not at all; a failure is logged, and returns false.
+bool write_stamped(const std::filesystem::path& file, std::string_view stamp,
                    std::string_view content);
 
 // Nothing if the file is missing, or (with a log line) damaged or stamped otherwise.

@@ -24,12 +24,17 @@ Json to_json(const v1::Status& status) {
     }
     models.push_back({{"name", model.name()}, {"exits", exits}});
   }
+  const v1::LaunchStatus& launch = status.launch();
   Json object{
       {"version", status.version()},
       {"device", status.device()},
       {"kernels", status.kernels()},
       {"kernels_note", value_or_null(!status.kernels_note().empty(), status.kernels_note())},
       {"models", models},
+      {"launch_mode", launch.mode()},
+      {"has_launch_table", launch.has_table()},
+      {"issue_counts", list_of(launch.issue_counts())},
+      {"launch_overhead_us", value_or_null(launch.has_overhead_us(), launch.overhead_us())},
       {"policy", status.policy()},
       {"exit", status.exit()},
       {"exit_reason", status.exit_reason()},
@@ -90,6 +95,14 @@ void print_heat(const v1::Status& status) {
   for (const std::string& fault : status.sensor_faults()) row("fault", fault);
 }
 
+std::string launch_text(const v1::LaunchStatus& launch) {
+  std::string text = launch.mode();
+  if (!launch.has_table()) text += " (its table will be measured when no frames come)";
+  if (!launch.has_overhead_us()) return text;
+  return fmt::format("{}: {} kernels a flush, {:.0f} µs of overhead", text,
+                     fmt::join(launch.issue_counts(), "+"), launch.overhead_us());
+}
+
 void print(const v1::Status& status) {
   row("version", status.version());
   row("device", status.device() + (status.simulated() ? ", in a simulated phone" : ""));
@@ -98,6 +111,7 @@ void print(const v1::Status& status) {
   for (const v1::ModelInfo& model : status.models()) {
     row("model", model.name() + ", " + count_text(model.exits_size(), "exit"));
   }
+  row("launch", launch_text(status.launch()));
   row("policy", status.policy());
   row("exit", fmt::format("{}: {}", status.exit(), status.exit_reason()));
   row("streams", std::to_string(status.streams()));

@@ -16,6 +16,13 @@ struct BenchOptions {
   bool json = false;
 };
 
+struct CalibrateOptions {
+  bool quick = false;
+  bool json = false;
+};
+
+void calibrate(const Config& config, const CalibrateOptions& options);
+
 // The policy that only `simulate` has: one exit and one clock throughout.
 inline constexpr const char* fixed_policy = "fixed";
 

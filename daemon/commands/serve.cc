@@ -29,9 +29,11 @@ void serve(const Config& config) {
   const std::vector<Model> models = load_models(runtime, config.models);
 
   const auto heat = Heat::start(config, job_of(models.front().graph()));
+  Launcher launcher(config.launch, runtime.programs(),
+                    TableFile(config.kernels.state_dir, runtime.device().info()));
   Courier courier;
-  Engine engine(runtime.make_lane(), *heat);
-  Server server({runtime.device().info(), models, engine, *heat}, courier);
+  Engine engine(runtime.make_lane(), launcher, *heat);
+  Server server({runtime.device().info(), models, engine, launcher, *heat}, courier);
   const Listener listener(socket, config.allowed_uids, [&](proto::Descriptor connection) {
     server.adopt(std::move(connection));
   });

@@ -14,8 +14,8 @@ constexpr std::chrono::seconds idle_time{5};
 
 }  // namespace
 
-Engine::Engine(kernels::Lane lane, Heat& heat)
-    : lane_(std::move(lane)), heat_(heat), thread_(&Engine::run, this) {}
+Engine::Engine(kernels::Lane lane, Launcher& launcher, Heat& heat)
+    : lane_(std::move(lane)), launcher_(launcher), heat_(heat), thread_(&Engine::run, this) {}
 
 Engine::~Engine() {
   {
@@ -99,13 +99,13 @@ FrameResult Engine::process(const StreamSpec& spec, const Job& job) {
     FrameResult result{
         .plan = heat_.begin_frame(job_of(spec.model->graph(), pixels, spec.pinned_exit)),
         .queue_time = started - job.submitted};
-    kernels::FramePass pass(
-        lane_, spec.model->network, result.plan.exit, spec.format,
-        {reinterpret_cast<const std::uint8_t*>(job.pixels.data()), job.pixels.size()});
-    pass.enqueue(pass.remaining());
-    pass.flush();
+    Launcher::Frame frame(
+        launcher_, lane_, spec.model->network, result.plan.exit, spec.format,
+        {reinterpret_cast<const std::uint8_t*>(job.pixels.data()), job.pixels.size()},
+        result.plan.gpu_mhz ? result.plan.gpu_mhz : heat_.snapshot().conditions.reading.gpu_mhz);
+    frame.issue(frame.pass().remaining());
     result.pixels.resize(spec.format.doubled().bytes());
-    pass.finish({reinterpret_cast<std::uint8_t*>(result.pixels.data()), result.pixels.size()});
+    frame.finish({reinterpret_cast<std::uint8_t*>(result.pixels.data()), result.pixels.size()});
     result.gpu_time = Clock::now() - started;
     heat_.end_frame({{.exit = result.plan.exit,
                       .gpu_time = result.gpu_time,

@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "daemon/heat/heat.h"
+#include "daemon/launch/launcher.h"
 #include "daemon/models.h"
 #include "kernels/frame_pass.h"
 
@@ -47,7 +48,7 @@ class Engine {
   // Called on the engine's thread, so it must not block.
   using Receiver = std::function<void(FrameResult)>;
 
-  Engine(kernels::Lane lane, Heat& heat);
+  Engine(kernels::Lane lane, Launcher& launcher, Heat& heat);
   ~Engine();
 
   // Nothing if max_streams are open.
@@ -76,6 +77,7 @@ class Engine {
   FrameResult process(const StreamSpec& spec, const Job& job);
 
   kernels::Lane lane_;
+  Launcher& launcher_;
   Heat& heat_;
   mutable std::mutex mutex_;
   std::condition_variable changed_;

@@ -17,6 +17,13 @@ void describe(const Model& model, v1::ModelInfo& info) {
   }
 }
 
+void describe(const LaunchReport& report, v1::LaunchStatus& launch) {
+  launch.set_mode(std::string(governor::launch_mode_names[static_cast<int>(report.mode)]));
+  launch.set_has_table(report.has_table);
+  for (const int count : report.issue_counts) launch.add_issue_counts(count);
+  if (report.overhead_us) launch.set_overhead_us(*report.overhead_us);
+}
+
 }  // namespace
 
 void describe(const Served& served, v1::Status& status) {
@@ -35,6 +42,7 @@ void describe(const Served& served, v1::Status& status) {
   }
 
   describe(served.heat, first.graph().exit_count(), status);
+  describe(served.launcher.report(), *status.mutable_launch());
   status.set_streams(counts.streams);
   for (const auto frames : counts.frames_by_exit) {
     status.add_frames_by_exit(frames);

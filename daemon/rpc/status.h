@@ -15,6 +15,7 @@ struct Served {
   const kernels::DeviceInfo& device;
   const std::vector<Model>& models;
   Engine& engine;
+  const Launcher& launcher;
   const Heat& heat;
 };
 

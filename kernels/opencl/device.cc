@@ -59,6 +59,13 @@ cl_mem_flags with_content(cl_mem_flags flags, const void* content) {
   return content == nullptr ? flags : flags | CL_MEM_COPY_HOST_PTR;
 }
 
+std::chrono::nanoseconds time_of(const EventHandle& event, cl_profiling_info name) {
+  cl_ulong value = 0;
+  check("clGetEventProfilingInfo",
+        clGetEventProfilingInfo(event.get(), name, sizeof value, &value, nullptr));
+  return std::chrono::nanoseconds(value);
+}
+
 }  // namespace
 
 std::vector<DeviceInfo> list_devices() {
@@ -120,13 +127,11 @@ MemoryHandle Device::make_image(cl_mem_flags flags, cl_channel_type type, std::s
 }
 
 Interval interval_of(const EventHandle& event) {
-  const auto time = [&](cl_profiling_info name) {
-    cl_ulong value = 0;
-    check("clGetEventProfilingInfo",
-          clGetEventProfilingInfo(event.get(), name, sizeof value, &value, nullptr));
-    return std::chrono::nanoseconds(value);
-  };
-  return {time(CL_PROFILING_COMMAND_START), time(CL_PROFILING_COMMAND_END)};
+  return {time_of(event, CL_PROFILING_COMMAND_START), time_of(event, CL_PROFILING_COMMAND_END)};
+}
+
+std::chrono::nanoseconds queued_at(const EventHandle& event) {
+  return time_of(event, CL_PROFILING_COMMAND_QUEUED);
 }
 
 }  // namespace ebbscale::kernels

@@ -60,5 +60,6 @@ struct Interval {
   std::chrono::nanoseconds length() const { return end - start; }
 };
 Interval interval_of(const EventHandle& event);
+std::chrono::nanoseconds queued_at(const EventHandle& event);
 
 }  // namespace ebbscale::kernels

@@ -6,3 +6,4 @@ function(ebbscale_driver name)
 endfunction()
 
 ebbscale_driver(altered_compiler)
+ebbscale_driver(mobile_driver)

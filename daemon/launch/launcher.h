@@ -1,0 +1,72 @@
+// Issues each frame's kernels in the batches that the launch table calls for, and profiles them
+// as they run, so that no frame waits for a profiling run.
+#pragma once
+
+#include <map>
+#include <mutex>
+#include <optional>
+#include <tuple>
+#include <vector>
+
+#include "daemon/launch/table_source.h"
+#include "governor/launch/flush_plan.h"
+#include "kernels/frame_pass.h"
+
+namespace ebbscale::daemon {
+
+struct LaunchReport {
+  governor::LaunchMode mode{};
+  bool has_table = false;
+  // Of the last frame.
+  std::vector<int> issue_counts;
+  std::optional<double> overhead_us;
+};
+
+class Launcher {
+ public:
+  Launcher(governor::LaunchSettings settings, kernels::ProgramCache& programs, TableFile file)
+      : settings_(settings), tables_(programs, std::move(file)) {}
+
+  // From any thread.
+  LaunchReport report() const;
+
+  // One frame, on the engine's thread.
+  class Frame {
+   public:
+    // Uploads the frame. `gpu_mhz` is the clock that it will run at, if that is known.
+    Frame(Launcher& launcher, kernels::Lane& lane, const kernels::Network& network, int exit,
+          const kernels::FrameFormat& format, std::span<const std::uint8_t> pixels,
+          std::optional<double> gpu_mhz);
+    Frame(const Frame&) = delete;
+    Frame& operator=(const Frame&) = delete;
+    ~Frame() { launcher_.tables_.frame_ends(); }
+
+    const kernels::FramePass& pass() const { return pass_; }
+    // Issues the next `count` kernels by the plan, and ends with a flush.
+    void issue(std::size_t count);
+    // Issues the rest, waits, downloads, and learns from the kernels' times.
+    void finish(std::span<std::uint8_t> picture);
+
+   private:
+    Launcher& launcher_;
+    kernels::FramePass pass_;
+    governor::FlushPlan& plan_;
+    double gpu_mhz_;
+    std::vector<governor::KernelTime> times_;
+    std::vector<int> issue_counts_;
+  };
+
+ private:
+  using Kind = std::tuple<const kernels::Network*, int, int, int, kernels::Layout, int>;
+
+  governor::FlushPlan& plan_for(const Kind& kind);
+
+  governor::LaunchSettings settings_;
+  TableSource tables_;
+  std::map<Kind, governor::FlushPlan> plans_;
+  mutable std::mutex mutex_;
+  std::vector<int> last_issue_counts_;
+  std::optional<double> last_overhead_us_;
+};
+
+}  // namespace ebbscale::daemon

@@ -1,0 +1,44 @@
+#include "kernels/launch_probe.h"
+
+#include <algorithm>
+#include <numeric>
+
+namespace ebbscale::kernels {
+namespace {
+
+Microseconds middle(std::vector<Microseconds> times) {
+  std::ranges::sort(times);
+  return times[times.size() / 2];
+}
+
+}  // namespace
+
+LaunchProbe::LaunchProbe(ProgramCache& programs)
+    : queue_(programs.device().make_queue()),
+      loop_(programs, {{"busy_loop.cl"}}, {1, 1}),
+      result_(programs.device().make_buffer(CL_MEM_WRITE_ONLY, sizeof(cl_uint))) {}
+
+std::optional<LaunchProbe::Result> LaunchProbe::measure(
+    const Run& run, const std::function<bool()>& abandon) const {
+  using Clock = std::chrono::steady_clock;
+  std::vector<EventHandle> events;
+  std::vector<Microseconds> generation, execution;
+  const auto started = Clock::now();
+  for (int done = 1; done <= run.kernels && !abandon(); ++done) {
+    const auto began = Clock::now();
+    events.push_back(loop_.enqueue(queue_.get(), {}, result_.get(), run.steps));
+    while (Clock::now() - began < run.generation) continue;
+    generation.emplace_back(Clock::now() - began);
+    if (done % run.count == 0 || done == run.kernels) check("clFlush", clFlush(queue_.get()));
+  }
+  check("clFinish", clFinish(queue_.get()));
+  const Microseconds elapsed = Clock::now() - started;
+  if (std::ssize(events) < run.kernels || abandon()) return std::nullopt;
+
+  execution.reserve(events.size());
+  for (const EventHandle& event : events) execution.emplace_back(interval_of(event).length());
+  return Result{elapsed - std::reduce(execution.begin(), execution.end()), middle(generation),
+                middle(execution)};
+}
+
+}  // namespace ebbscale::kernels
