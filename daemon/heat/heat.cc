@@ -50,7 +50,7 @@ void Heat::record(thermal::SensorReport sensors) {
   throttled_ = throttled;
   // By count, since a broken sensor may read something new each second.
   if (sensors.faults.size() > sensors_.faults.size()) {
-    spdlog::warn("going on without: {}", fmt::join(sensors.faults, "; "));
+    spdlog::warn("sensor fault: {}", fmt::join(sensors.faults, "; "));
   } else if (sensors.faults.empty() && !sensors_.faults.empty()) {
     spdlog::info("every sensor works again");
   }
