@@ -1,15 +1,11 @@
 """What the tests of heat need: a phone-like sysfs tree, small models, and the API itself."""
 
-import sys
 import time
 
-import grpc
 import numpy as np
 import onnx
+from api import connect, frame, messages, services, settings
 from programs import ROOT
-
-sys.path.append(str(ROOT))
-messages, services = grpc.protos_and_services("proto/ebbscale.proto")
 
 
 class Snapdragon:
@@ -63,8 +59,10 @@ def until(read, wanted):
 
 
 class Api:
+    """One connection, for the many calls that a test makes while it waits."""
+
     def __init__(self, daemon):
-        self.stub = services.UpscalerStub(grpc.insecure_channel(daemon.address))
+        self.stub = services.UpscalerStub(connect(daemon))
 
     def status(self):
         return self.stub.GetStatus(messages.StatusRequest())
@@ -77,12 +75,6 @@ class Api:
 
     def upscale(self, exit=0, width=32, height=24):
         """The reply to one frame of noise, the same each time."""
-        grey = messages.LAYOUT_GREY
-        settings = {"width": width, "height": height, "layout": grey, "bit_depth": 8, "exit": exit}
-        frame = {"pixels": np.random.default_rng(1).bytes(width * height)}
-        requests = [
-            messages.UpscaleRequest(settings=settings),
-            messages.UpscaleRequest(frame=frame),
-        ]
-        (reply,) = self.stub.Upscale(iter(requests))
+        noise = frame(np.random.default_rng(1).bytes(width * height))
+        (reply,) = self.stub.Upscale(iter([settings(width, height, exit=exit), noise]))
         return reply

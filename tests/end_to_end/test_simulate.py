@@ -3,7 +3,8 @@
 import json
 
 import pytest
-from heat_rig import config, cut_model, messages
+from api import messages
+from heat_rig import config, cut_model
 from programs import DAEMON, ROOT, run
 
 PAPER = ("--phone", "paper", "--size", "960x540", "--fps", 0, "--minutes", 30)
