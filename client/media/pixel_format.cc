@@ -82,11 +82,17 @@ AVColorSpace assumed_matrix(int width, int height) {
 std::string conversion(const PixelFormat& from, const PixelFormat& to, int width, int height) {
   if (from == to && width == 0) return "";
   // swscale takes a palette to YUV at 8 bits and by BT.601, whatever it is told.
-  const std::string unpack = from.layout == AV_PIX_FMT_PAL8 ? "format=rgba," : "";
-  return unpack +
-         fmt::format(
-             "scale={}:{}:flags=bicubic+accurate_rnd+full_chroma_int+full_chroma_inp{}{},format={}",
-             width, height, scale_options("in", from), scale_options("out", to), to.details().name);
+  std::string chain = from.layout == AV_PIX_FMT_PAL8 ? "format=rgba" : "";
+  // It widens alpha by 257 but narrows it by 256, which would turn 128 into 129.
+  if (from.layout == AV_PIX_FMT_YUVA444P16LE && to.alpha() && to.depth() == 8) {
+    chain = "lutyuv=y=val:u=val:v=val:a=val*256/257";
+  }
+  append(
+      chain,
+      fmt::format(
+          "scale={}:{}:flags=bicubic+accurate_rnd+full_chroma_int+full_chroma_inp{}{},format={}",
+          width, height, scale_options("in", from), scale_options("out", to), to.details().name));
+  return chain;
 }
 
 void append(std::string& chain, const std::string& step) {

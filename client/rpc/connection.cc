@@ -106,6 +106,7 @@ bool Connection::use_local_daemon() {
 }
 
 void Connection::use_private_daemon(const std::string& model_file) {
+  say_meanwhile("starting a private daemon; its first start compiles kernels");
   PrivateDaemon& daemon = channel_->daemon.emplace(model_file);
   proto::Descriptor socket;
   while (!(socket = dial(daemon.address()))) {

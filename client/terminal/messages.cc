@@ -14,6 +14,10 @@ void say(std::string_view line) {
   std::fputs((erase + printable(line) + '\n').c_str(), stderr);
 }
 
+void say_meanwhile(const char* text) {
+  if (isatty(STDERR_FILENO)) std::fprintf(stderr, "\r%s\033[K", text);
+}
+
 std::string printable(std::string_view text) {
   std::string result;
   for (const unsigned char c : text) {

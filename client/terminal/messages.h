@@ -10,6 +10,9 @@ namespace ebbscale::client {
 // Writes one line to stderr, in place of the progress bar if that is showing.
 void say(std::string_view line);
 
+// Shows `text` until the next line replaces it. Does nothing unless stderr is a terminal.
+void say_meanwhile(const char* text);
+
 // Spells out control characters, so that a file name or a tag cannot drive the terminal.
 std::string printable(std::string_view text);
 

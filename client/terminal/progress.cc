@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cstdio>
 
 #include "client/terminal/messages.h"
 
@@ -29,7 +28,7 @@ std::string progress_line(const Progress& progress, double elapsed_s, int column
 }
 
 ProgressBar::~ProgressBar() {
-  if (drawn_at_s_) std::fputs("\r\033[K", stderr);
+  if (drawn_at_s_) say_meanwhile("");
 }
 
 void ProgressBar::show(const Progress& progress) {
@@ -39,7 +38,7 @@ void ProgressBar::show(const Progress& progress) {
   winsize terminal{};
   if (ioctl(STDERR_FILENO, TIOCGWINSZ, &terminal) != 0) return;
   const int columns = terminal.ws_col ? terminal.ws_col : 80;
-  std::fprintf(stderr, "\r%s\033[K", progress_line(progress, now_s, columns).c_str());
+  say_meanwhile(progress_line(progress, now_s, columns).c_str());
   drawn_at_s_ = now_s;
 }
 

@@ -70,6 +70,22 @@ def test_alpha_is_kept(daemon, tmp_path, photograph, name, mode):
     assert set(alpha[:, 44:].flat) == {255}
 
 
+def test_every_alpha_value_comes_back_exactly(daemon, tmp_path):
+    pixels = np.full((4, 256 * 8, 4), 255, np.uint8)
+    pixels[..., 3] = np.repeat(np.arange(256), 8)
+    Image.fromarray(pixels).save(tmp_path / "in.png")
+    daemon.client("upscale", tmp_path / "in.png", tmp_path / "out.png")
+    middles = np.asarray(Image.open(tmp_path / "out.png"))[4, 8::16]
+    assert middles[:, 3].tolist() == list(range(256))
+    assert middles[:, :3].min() >= 254
+
+
+def test_a_one_bit_picture_is_not_dithered_back_to_one_bit(daemon, tmp_path, photograph):
+    photograph.convert("1").save(tmp_path / "in.png")
+    daemon.client("upscale", tmp_path / "in.png", tmp_path / "out.png")
+    assert Image.open(tmp_path / "out.png").mode == "L"
+
+
 def test_lost_alpha_is_named(daemon, tmp_path):
     for alpha, named in ((100, True), (255, False)):
         Image.new("RGBA", (8, 8), (1, 2, 3, alpha)).save(tmp_path / "in.png")

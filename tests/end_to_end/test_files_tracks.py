@@ -93,6 +93,34 @@ def test_tracks_that_start_apart_stay_apart(daemon, tmp_path, delays):
     assert frame_times(output, "a") == pytest.approx(frame_times(source, "a"), abs=1e-4)
 
 
+def test_opus_in_matroska_does_not_drift(daemon, tmp_path):
+    source = clip(tmp_path / "in.mkv", "-c:a", "libopus", sound=True)
+    daemon.client("upscale", source, tmp_path / "out.mkv")
+    assert frame_times(tmp_path / "out.mkv") == frame_times(source)
+    assert packets(tmp_path / "out.mkv", "a") == packets(source, "a")
+
+
+def test_sound_that_an_mp4_hides_is_not_brought_back(daemon, tmp_path):
+    whole, trimmed = clip(tmp_path / "whole.mp4", seconds=2, sound=True), tmp_path / "in.mp4"
+    ffmpeg("-ss", 1.5, "-i", whole, "-c", "copy", trimmed)
+    daemon.client("upscale", trimmed, tmp_path / "out.mkv")
+    times = frame_times(tmp_path / "out.mkv")
+    assert len(times) == 5
+    assert times[0] - packets(tmp_path / "out.mkv", "a")[0][0] < 0.15
+
+
+def test_sound_stays_in_step_across_a_join(daemon, tmp_path):
+    part = clip(tmp_path / "part.ts", "-c:v", "libx264", "-c:a", "ac3", seconds=0.8, sound=True)
+    source, output = tmp_path / "joined.ts", tmp_path / "out.mp4"
+    source.write_bytes(part.read_bytes() * 3)
+    daemon.client("upscale", source, output)
+    video, sound = frame_times(output), packets(output, "a")
+    assert np.diff(video) == pytest.approx([0.1] * 23, abs=0.01)
+    assert sound[len(sound) * 2 // 3][0] - video[16] == pytest.approx(
+        sound[0][0] - video[0], abs=0.002
+    )
+
+
 def test_matroska_keeps_everything(daemon, tmp_path, film):
     output = tmp_path / "out.mkv"
     result = daemon.client("upscale", film, output)

@@ -35,7 +35,7 @@ AVPixelFormat ideal_layout(const AVCodec& codec, const VideoInfo& video, const M
   const PixelFormat& stored = video.stored;
   const bool deep = stored.depth() > 8;
   const bool picture = muxer.single_picture() || muxer.is("apng,gif,webp");
-  if (stored.grey()) return stored.layout;
+  if (stored.grey()) return stored.alpha() ? stored.layout : video.working.layout;
   if (!stored.rgb()) {
     if (!picture || codec.id == AV_CODEC_ID_MJPEG || codec.id == AV_CODEC_ID_WEBP) {
       return video.working.layout;

@@ -104,6 +104,12 @@ void Muxer::write(AVPacket& packet, AVRational time_base, AVStream& stream) {
 
   packet.stream_index = stream.index;
   av_packet_rescale_ts(&packet, time_base, stream.time_base);
+  // libav 5 takes Opus's delay off when it reads Matroska, and does not put it back when it writes.
+  if (LIBAVFORMAT_VERSION_MAJOR < 60 && stream.codecpar->codec_id == AV_CODEC_ID_OPUS &&
+      is("matroska,webm")) {
+    packet.dts = packet.pts +=
+        av_rescale_q(stream.codecpar->initial_padding, {1, 48000}, stream.time_base);
+  }
   // Real files have the odd timestamp out of order, which libav would refuse to write.
   std::int64_t& last_dts = last_dts_[stream.index];
   if (packet.dts == AV_NOPTS_VALUE) packet.dts = packet.pts;

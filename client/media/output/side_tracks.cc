@@ -179,6 +179,12 @@ void SideTracks::write_covers() {
 }
 
 void SideTracks::write(AVPacket& packet) {
+  // An MP4 that was trimmed without encoding still holds what was cut, and hides it. Other
+  // containers would play it, so they get only the little that a decoder needs to settle.
+  constexpr double settling_s = 0.1;
+  const bool cut_away = (packet.flags & AV_PKT_FLAG_DISCARD) &&
+                        (packet.pts + packet.duration) * av_q2d(packet.time_base) < -settling_s;
+  if (cut_away && !muxer_.is("mp4,mov,ipod")) return;
   const auto found = tracks_.find(packet.stream_index);
   if (found != tracks_.end()) found->second->write(packet);
 }

@@ -4,8 +4,13 @@
 
 #include <algorithm>
 
+#include "client/terminal/messages.h"
+
 namespace ebbscale::client {
 namespace {
+
+// An encoder holds dozens of frames, which can take it many seconds.
+constexpr const char* finishing = "finishing the file; please wait";
 
 // Many files have an alpha plane in which everything is opaque.
 bool has_transparency(const VideoInfo& video) {
@@ -50,6 +55,7 @@ void Sink::begin() {
 }
 
 void Sink::finish() {
+  say_meanwhile(finishing);
   video_.flush();
   side_tracks_.flush();
   muxer_.end();
@@ -58,6 +64,7 @@ void Sink::finish() {
 
 std::string Sink::salvage() {
   if (file_.direct()) return "";
+  say_meanwhile(finishing);
   // The user hears of the first failure. These may meet it again, and each is still worth trying.
   const auto attempt = [](const auto& step) {
     try {
