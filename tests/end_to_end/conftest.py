@@ -25,3 +25,10 @@ def short_folder():
     """A folder whose path, unlike tmp_path's, leaves room for a socket's name below it."""
     with tempfile.TemporaryDirectory(dir="/tmp") as name:
         yield Path(name)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _known_leaks():
+    """Keeps a sanitizer build from failing on leaks inside other people's libraries."""
+    known = Path(__file__).with_name("known_leaks.txt")
+    os.environ.setdefault("LSAN_OPTIONS", f"suppressions='{known}':print_suppressions=0")
