@@ -26,17 +26,34 @@ std::string tile_label(kernels::Tile tile) {
   return fmt::format("{}x{}x{}", tile.columns, tile.rows, tile.channels);
 }
 
-void print_trials(const kernels::Graph& graph, std::vector<Trial> trials) {
+// What a layer reads and writes for each pixel, if every value crosses the bus once.
+double bytes_per_pixel(const kernels::Family& family, const kernels::Graph& graph, int index) {
+  constexpr int side = 4000;  // so that borders count for nothing
+  const auto bytes = [&](int tensor) {
+    const auto storage = family.storage(graph, tensor, side, side, kernels::Precision::normal);
+    return static_cast<double>(storage.bytes()) / side / side;
+  };
+  double total = graph.layers[index].is_exit ? 4 : bytes(index);
+  for (const int source : graph.layers[index].sources()) total += bytes(source);
+  return total;
+}
+
+void print_trials(const kernels::Family& family, const kernels::Graph& graph,
+                  std::vector<Trial> trials) {
   std::ranges::sort(trials, {},
                     [](auto& t) { return std::pair(t.layer, t.nanoseconds_per_pixel); });
-  constexpr std::string_view row = "{:<16}{:<9}{:<12}{:>10}{}\n";
-  fmt::print(row, "kernel", "tile", "work-group", "ns/pixel", "");
+  fmt::print("{:<37}{:>6}{:>13}{:>7}{:>10}\n", "kernel          tile     work-group", "MACs",
+             "image reads", "bytes", "ns/pixel");
   int previous = -1;
   for (const Trial& trial : trials) {
+    const kernels::Layer& layer = graph.layers[trial.layer];
+    const auto recipe = family.layer(graph, layer, kernels::Precision::normal, trial.variant.tile);
     const bool best = std::exchange(previous, trial.layer) != trial.layer;
-    fmt::print(row, kernel_label(graph.layers[trial.layer]), tile_label(trial.tile),
-               fmt::format("{}x{}", trial.work_group[0], trial.work_group[1]),
-               fmt::format("{:.2f}", trial.nanoseconds_per_pixel), best ? "  fastest" : "");
+    fmt::print("{:<16}{:<9}{:<12}{:>6}{:>13.1f}{:>7.0f}{:>10.2f}{}\n", kernel_label(layer),
+               tile_label(trial.tile),
+               fmt::format("{}x{}", trial.work_group[0], trial.work_group[1]), layer.macs_per_pixel,
+               recipe.image_reads_per_pixel, bytes_per_pixel(family, graph, trial.layer),
+               trial.nanoseconds_per_pixel, best ? "  fastest" : "");
   }
 }
 
@@ -57,7 +74,7 @@ bool test_family(kernels::Runtime& runtime, const std::shared_ptr<const kernels:
     kernels::Lane lane = runtime.make_lane();
     const auto trials = time_variants(runtime.programs(), lane, family, graph);
     const kernels::Network network(runtime.programs(), family, graph, fastest(graph, trials));
-    print_trials(graph, trials);
+    print_trials(*family, graph, trials);
     return print_checks(check_network(lane, network));
   } catch (const std::runtime_error& error) {
     fmt::print("FAILED: {}\n", error.what());

@@ -1,6 +1,7 @@
 #include "daemon/launch/launcher.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "kernels/launch_probe.h"
 

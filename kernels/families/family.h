@@ -44,6 +44,7 @@ struct Recipe {
   std::vector<float> weights;
   bool half_weights = false;
   std::size_t weight_image_rows = 0;  // 0 puts them in a buffer
+  double image_reads_per_pixel = 0;
 };
 
 class Family {

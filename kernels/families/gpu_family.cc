@@ -30,6 +30,16 @@ std::vector<float> sliced_weights(const Layer& layer, int out_channels) {
   return packed;
 }
 
+// Counted from the loops of cl/gpu_layer.cl.
+double image_reads_per_pixel(const Layer& layer, Tile tile, const Recipe& recipe) {
+  const int items = divide_up(layer.out_channels, tile.channels);
+  const int window = layer.side * tile.rows * (tile.columns + layer.side - 1);
+  const double inputs = items * divide_up(layer.in_channels, 4) * window;
+  const double weights = recipe.weight_image_rows > 0 ? recipe.weights.size() / 4.0 : 0;
+  const int residuals = layer.residual ? divide_up(layer.out_channels, 4) : 0;
+  return (inputs + weights) / (tile.columns * tile.rows) + residuals;
+}
+
 class GpuFamily : public Family {
  public:
   explicit GpuFamily(const DeviceInfo& device) : half_arithmetic_(device.half_arithmetic) {}
@@ -54,6 +64,7 @@ class GpuFamily : public Family {
     result.half_weights = computes_in_half(precision);
     const bool constant = result.weights.size() * (result.half_weights ? 2 : 4) <= constant_bytes;
     result.weight_image_rows = constant ? 0 : out_channels / 4;
+    result.image_reads_per_pixel = image_reads_per_pixel(layer, tile, result);
     result.options += layer_options(graph, layer) + define("CONSTANT_WEIGHTS", constant) +
                       define("TILE_COLUMNS", tile.columns) + define("TILE_ROWS", tile.rows) +
                       define("TILE_SLICES", tile.channels / 4);

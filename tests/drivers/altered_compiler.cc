@@ -1,5 +1,5 @@
 // A driver whose compiler differs from the real one's. It puts the text of DRIVER_PRELUDE before
-// every program, and claims the extensions in DRIVER_EXTENSIONS.
+// every program, and reports DRIVER_EXTENSIONS and DRIVER_VERSION if they are set.
 
 #include <cstdlib>
 #include <cstring>
@@ -21,12 +21,14 @@ extern "C" cl_program clCreateProgramWithSource(cl_context context, cl_uint coun
 extern "C" cl_int clGetDeviceInfo(cl_device_id device, cl_device_info param_name,
                                   size_t param_value_size, void* param_value,
                                   size_t* param_value_size_ret) {
-  const char* extensions = std::getenv("DRIVER_EXTENSIONS");
-  if (param_name != CL_DEVICE_EXTENSIONS || extensions == nullptr) {
+  const char* claim = nullptr;
+  if (param_name == CL_DEVICE_EXTENSIONS) claim = std::getenv("DRIVER_EXTENSIONS");
+  if (param_name == CL_DRIVER_VERSION) claim = std::getenv("DRIVER_VERSION");
+  if (claim == nullptr) {
     return REAL(clGetDeviceInfo)(device, param_name, param_value_size, param_value,
                                  param_value_size_ret);
   }
-  if (param_value) std::strncpy(static_cast<char*>(param_value), extensions, param_value_size);
-  if (param_value_size_ret) *param_value_size_ret = std::strlen(extensions) + 1;
+  if (param_value) std::strncpy(static_cast<char*>(param_value), claim, param_value_size);
+  if (param_value_size_ret) *param_value_size_ret = std::strlen(claim) + 1;
   return CL_SUCCESS;
 }
