@@ -15,10 +15,11 @@ class Recipe:
     exit_weights: tuple[float, ...]
     scored_on: str
     clips_per_picture: int = 0  # 0 trains on the pictures themselves
+    error_power: float = 1  # less makes smooth patches, whose errors are small, count for more
 
     def loss(self, rms_errors: Tensor) -> Tensor:
         """From [exit, patch] errors, in codes."""
-        return torch.tensor(self.exit_weights) @ rms_errors.mean(1)
+        return torch.tensor(self.exit_weights) @ (rms_errors + 0.5).pow(self.error_power).mean(1)
 
 
 RECIPES = {
@@ -38,5 +39,6 @@ RECIPES = {
         exit_weights=(1.0, 0.5, 0.5, 0.8, 2.0),
         scored_on="clips of the validation pictures, halved and compressed with H.264",
         clips_per_picture=8,
+        error_power=0.5,
     ),
 }

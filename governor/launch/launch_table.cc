@@ -142,13 +142,7 @@ int LaunchTable::count_for(KernelTime each, int kernels) const {
   int best_so_far = kernels;
   double least_us = overhead_at(each, kernels, kernels);
   const double negligible_us = negligible_share * (least_us + kernels * each.execution_us);
-  // Among large counts, only those that divide the run evenly are worth the time to try.
-  const auto below = [&](int count) {
-    const int batches = (kernels + count - 1) / count + 1;
-    return count > grid.kernels ? std::min(count - 1, (kernels + batches - 1) / batches)
-                                : count - 1;
-  };
-  for (int count = below(kernels); count >= 1; count = below(count)) {
+  for (int count = kernels - 1; count >= 1; --count) {
     const double overhead = overhead_at(each, kernels, count);
     if (overhead < least_us - negligible_us) {
       least_us = overhead;

@@ -23,7 +23,7 @@ DRIVERS = {  # microseconds: each kernel and each batch to the host, and each ba
 }
 MODES = ["mean", "sequence", "dynamic"]
 FIXED_COUNTS = [*range(1, 17), 18, 21, 25, 31, 40, 50, 62]
-SIZES = {"video": (128, 72), "deep": (64, 48)}
+SIZES = {"video": (80, 60), "deep": (64, 48)}
 LUMA = {model: photograph(*size) for model, size in SIZES.items()}
 KERNELS = {"video": 13, "deep": 62}
 FRAMES_A_TURN = 6
@@ -98,8 +98,9 @@ def compare(driver, folder, rounds):
         names = ("DRIVER_ENQUEUE_US", "DRIVER_FLUSH_US", "DRIVER_SUBMIT_US")
         slowing = {"DRIVER_SLOW_FILE": folder / "slow", "DRIVER_SLOW_US": SLOWED_ENQUEUE_US}
         settings = dict(zip(names, costs, strict=True)) | slowing
-        # One core is the host, and one the device.
-        env = preloading("mobile_driver", POCL_MAX_PTHREAD_COUNT=1, **settings)
+        env = preloading("mobile_driver", POCL_MAX_PTHREAD_COUNT=1, DRIVER_PIN=1, **settings)
+    # Without huge pages, where its memory happens to lie makes one daemon 3% slower than the next.
+    env["GLIBC_TUNABLES"] = "glibc.malloc.hugetlb=1"
     state = ("--state-dir", folder / "state")
     run(DAEMON, "calibrate", "--quick", *state, env=env)
     models = {"video": ROOT / "models/video.onnx", "deep": deep_model(folder / "deep.onnx")}

@@ -8,10 +8,14 @@
 //   DRIVER_LOG         gets a letter a call: k for a kernel, F for clFlush, and a new line for a
 //   wait
 //
+// With DRIVER_PIN set, the host keeps to the first core and the device to the second, as if they
+// were separate processors. Give PoCL one thread.
+//
 // A batch begins with a native kernel that waits for a user event and then spends the device's
 // charge. The queue is in order, so all that follows waits too. A flush completes the event.
 
 #include <fcntl.h>
+#include <sched.h>
 #include <unistd.h>
 
 #include <chrono>
@@ -19,6 +23,7 @@
 #include <map>
 #include <mutex>
 #include <string>
+#include <utility>
 
 #include "tests/drivers/real_call.h"
 
@@ -33,6 +38,14 @@ void spend(const char* cost) {
   const std::chrono::microseconds time(std::atoi(setting(cost)));
   const auto end = std::chrono::steady_clock::now() + time;
   while (std::chrono::steady_clock::now() < end) continue;
+}
+
+void pin_once(int core) {
+  thread_local bool pinned = false;
+  if (std::exchange(pinned, true) || *setting("DRIVER_PIN") == '\0') return;
+  cpu_set_t cores{};
+  CPU_SET(core, &cores);
+  sched_setaffinity(0, sizeof cores, &cores);
 }
 
 // Each queue is used by one thread at a time.
@@ -52,10 +65,14 @@ Queue& state_of(cl_command_queue queue) {
 void hold(cl_command_queue queue) {
   cl_event& gate = state_of(queue).gate;
   if (gate != nullptr) return;
+  pin_once(0);
   cl_context context = nullptr;
   REAL(clGetCommandQueueInfo)(queue, CL_QUEUE_CONTEXT, sizeof(void*), &context, nullptr);
   gate = REAL(clCreateUserEvent)(context, nullptr);
-  const auto submit = [](void*) { spend("DRIVER_SUBMIT_US"); };
+  const auto submit = [](void*) {
+    pin_once(1);
+    spend("DRIVER_SUBMIT_US");
+  };
   char unused = 0;
   if (REAL(clEnqueueNativeKernel)(queue, submit, &unused, 1, 0, nullptr, nullptr, 1, &gate,
                                   nullptr) != CL_SUCCESS) {
