@@ -2,6 +2,7 @@ add_library(
   ebbscale_daemon STATIC
   commands/bench.cc
   commands/calibrate.cc
+  commands/compress.cc
   commands/selftest.cc
   commands/serve.cc
   commands/simulate.cc

@@ -6,6 +6,7 @@
 #include <span>
 
 #include "daemon/folders.h"
+#include "proto/limits.h"
 #include "thermal/sensors/device_profile.h"
 #include "thermal/toml_file.h"
 
@@ -52,6 +53,22 @@ void read_kernels(const TomlFile& toml, kernels::RuntimeSettings& settings) {
   }
 }
 
+std::optional<kernels::Qos> read_qos(const TomlFile& toml) {
+  if (toml.names_in("qos").empty()) return std::nullopt;
+  const auto width = toml.get<std::int64_t>("qos.width"),
+             height = toml.get<std::int64_t>("qos.height");
+  if (!proto::frame_size_allowed(width, height)) {
+    toml.reject("qos.width", "and qos.height must be a frame size within the limits");
+  }
+  const auto limit = [&](std::string_view key) {
+    const auto value = toml.find<double>(key);
+    if (value && *value <= 0) toml.reject(key, "must be above 0");
+    return value;
+  };
+  return kernels::Qos{static_cast<int>(width), static_cast<int>(height), limit("qos.deadline_ms"),
+                      limit("qos.memory_mb"), limit("qos.max_loss_db")};
+}
+
 void read_launch(const TomlFile& toml, governor::LaunchSettings& settings) {
   const auto& names = governor::launch_mode_names;
   std::string mode(names[static_cast<int>(settings.mode)]);
@@ -72,13 +89,16 @@ Config load_config(const std::filesystem::path& file) {
   }
   if (file.empty()) return config;
 
-  const TomlFile toml(file, {"server.listen", "server.allowed_uids", "server.log_level",
-                             "server.state_dir", "kernels.family", "kernels.device",
-                             "kernels.arena_mb", "launch.mode", "launch.fixed_count", "models.*",
-                             "governor.policy", "governor.critical_c", "thermal.profile"});
+  const TomlFile toml(
+      file,
+      {"server.listen", "server.allowed_uids", "server.log_level", "server.state_dir",
+       "kernels.family", "kernels.device", "kernels.arena_mb", "qos.width", "qos.height",
+       "qos.deadline_ms", "qos.memory_mb", "qos.max_loss_db", "launch.mode", "launch.fixed_count",
+       "models.*", "governor.policy", "governor.critical_c", "thermal.profile"});
   read_server(toml, config);
   read_kernels(toml, config.kernels);
   read_launch(toml, config.launch);
+  config.qos = read_qos(toml);
   read_choice(toml, "governor.policy", governor::policy_names, config.policy);
   config.critical_c = thermal::find_critical_c(toml, "governor.critical_c");
   const auto folder = file.parent_path();

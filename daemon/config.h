@@ -10,6 +10,7 @@
 
 #include "governor/launch/flush_plan.h"
 #include "governor/policies/by_name.h"
+#include "kernels/compression/compress.h"
 #include "kernels/runtime.h"
 #include "proto/unix_socket.h"
 
@@ -27,6 +28,7 @@ struct Config {
   std::vector<ModelFile> models;  // the first is the default
   kernels::RuntimeSettings kernels;
   governor::LaunchSettings launch;
+  std::optional<kernels::Qos> qos;  // that each model is compressed to when it loads
 
   std::string policy = governor::default_policy;
   std::optional<double> critical_c;

@@ -138,6 +138,29 @@ void add_bench(CLI::App& app, Flags& flags, BenchOptions& options) {
   command.callback([&] { bench(configure(flags), options); });
 }
 
+void add_compress(CLI::App& app, Flags& flags, CompressOptions& options) {
+  CLI::App& command =
+      add_command(app, "compress", "Shrink a model until it meets a deadline or a memory cap here",
+                  "ebbscaled compress mine.onnx small.onnx --size 960x540 --deadline-ms 33");
+  command.add_option("IN", options.input, "An .onnx file")->required()->type_name("");
+  command.add_option("OUT", options.output, "The one to write")->required()->type_name("");
+  kernels::Qos& qos = options.qos;
+  add_size(command, qos.width, qos.height);
+  command.get_option("--size")->required();
+  command.add_option("--deadline-ms", qos.deadline_ms, "For a frame at the deepest exit kept")
+      ->check(within(0.001, 1e6))
+      ->type_name("MS");
+  command.add_option("--memory-mb", qos.memory_mb, "For activations and weights")
+      ->check(within(0.001, 1e6))
+      ->type_name("MB");
+  command.add_option("--max-loss-db", qos.max_loss_db, "Fail rather than lose more")
+      ->check(within(0, 100))
+      ->type_name("DB");
+  command.add_flag("-y", options.overwrite, "Replace OUT if it exists");
+  command.add_flag("--json", options.json, "Print the result as one JSON object");
+  command.callback([&] { compress(configure(flags), options); });
+}
+
 void add_calibrate(CLI::App& app, Flags& flags, CalibrateOptions& options) {
   CLI::App& command = add_command(app, "calibrate", "Measure how many kernels to issue a flush",
                                   "ebbscaled calibrate --quick");
@@ -203,6 +226,8 @@ int run(int argc, char** argv) {
   add_serve(app, flags);
   BenchOptions bench_options;
   add_bench(app, flags, bench_options);
+  CompressOptions compress_options;
+  add_compress(app, flags, compress_options);
   CalibrateOptions calibrate_options;
   add_calibrate(app, flags, calibrate_options);
   SimulateOptions simulate_options;

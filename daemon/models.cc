@@ -3,13 +3,45 @@
 #include <spdlog/spdlog.h>
 
 #include "kernels/graph/onnx_loader.h"
+#include "kernels/graph/onnx_writer.h"
+#include "kernels/stamped_file.h"
 
 namespace ebbscale::daemon {
+namespace {
 
-std::vector<Model> load_models(kernels::Runtime& runtime, const std::vector<ModelFile>& files) {
+// From the state folder if it was compressed before. A model that cannot meet the QoS is served as
+// it is, since its cheaper exits are still of use.
+kernels::Graph meeting_qos(kernels::Runtime& runtime, const Config& config, const std::string& name,
+                           const kernels::Graph& original) {
+  const kernels::Qos& qos = *config.qos;
+  const auto& folder = config.kernels.state_dir;
+  const auto file = folder / "compressed" / kernels::digest(name);
+  const auto stamp = fmt::format(
+      "compressed 1 {} {} {}x{} {} {} {} {}", runtime.device().info().stamp(),
+      runtime.family()->name(), qos.width, qos.height, qos.deadline_ms.value_or(0),
+      qos.memory_mb.value_or(0), qos.max_loss_db.value_or(0), kernels::digest(to_onnx(original)));
+  if (const auto saved = kernels::read_stamped(file, stamp))
+    return kernels::from_onnx(*saved, folder);
+  try {
+    const kernels::Compressed result = compress(runtime, original, qos);
+    spdlog::info("model {}: compressed to {}, losing {:.2f} dB", name, shape_text(result.graph),
+                 result.loss_db);
+    kernels::write_stamped(file, stamp, to_onnx(result.graph));
+    return result.graph;
+  } catch (const kernels::QosUnmet& unmet) {
+    spdlog::warn("model {} is served uncompressed: {}", name, unmet.what());
+    return original;
+  }
+}
+
+}  // namespace
+
+std::vector<Model> load_models(kernels::Runtime& runtime, const Config& config) {
   std::vector<Model> models;
-  for (const auto& [name, path] : files) {
-    auto [network, fallback_reason] = runtime.prepare(kernels::load_onnx(path));
+  for (const auto& [name, path] : config.models) {
+    kernels::Graph graph = kernels::load_onnx(path);
+    if (config.qos) graph = meeting_qos(runtime, config, name, graph);
+    auto [network, fallback_reason] = runtime.prepare(graph);
     if (!fallback_reason.empty()) spdlog::warn("model {}: {}", name, fallback_reason);
     spdlog::info("model {}: {} exits, on the {} kernels, on {}", name, network.graph().exit_count(),
                  network.family().name(), runtime.device().info().name);

@@ -17,6 +17,7 @@ struct Model {
   const kernels::Graph& graph() const { return network.graph(); }
 };
 
-std::vector<Model> load_models(kernels::Runtime& runtime, const std::vector<ModelFile>& files);
+// The config's models, compressed if it has QoS settings.
+std::vector<Model> load_models(kernels::Runtime& runtime, const Config& config);
 
 }  // namespace ebbscale::daemon

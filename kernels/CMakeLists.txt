@@ -13,6 +13,9 @@ add_custom_command(
 
 add_library(
   ebbscale_kernels STATIC
+  compression/compress.cc
+  compression/dead_leaves.cc
+  compression/pruner.cc
   families/cpu_family.cc
   families/family.cc
   families/gpu_family.cc
@@ -24,6 +27,7 @@ add_library(
   graph/onnx_loader.cc
   graph/onnx_operators.cc
   graph/onnx_tensor.cc
+  graph/onnx_writer.cc
   opencl/device.cc
   opencl/error.cc
   opencl/program_cache.cc

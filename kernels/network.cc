@@ -42,6 +42,29 @@ std::vector<Stop> plan_route(const Graph& graph, int exit) {
   return route;
 }
 
+std::vector<std::vector<Stop>> plan_routes(const Graph& graph) {
+  std::vector<std::vector<Stop>> routes;
+  for (int exit = 1; exit <= graph.exit_count(); ++exit) routes.push_back(plan_route(graph, exit));
+  return routes;
+}
+
+std::vector<Storage> slots_on(const std::vector<std::vector<Stop>>& routes, const Family& family,
+                              const Graph& graph, const FrameFormat& format, int rows) {
+  const auto storage = [&](int tensor) {
+    return family.storage(graph, tensor, format.width, rows, precision_of(format));
+  };
+  std::vector slots{storage(model_input)};
+  for (const auto& route : routes) {
+    for (const Stop& stop : route) {
+      if (graph.layers[stop.layer].is_exit) continue;
+      slots.resize(std::max<std::size_t>(slots.size(), stop.output + 1));
+      slots[stop.output] =
+          std::ranges::max(slots[stop.output], storage(stop.layer), {}, &Storage::bytes);
+    }
+  }
+  return slots;
+}
+
 Network::Kernels build(ProgramCache& programs, const Family& family, const Graph& graph,
                        const Variants& variants, Precision precision) {
   const auto groups = family.work_groups();
@@ -60,7 +83,7 @@ Network::Kernels build(ProgramCache& programs, const Family& family, const Graph
 
 Network::Network(ProgramCache& programs, std::shared_ptr<const Family> family, Graph graph,
                  const Variants& variants)
-    : family_(std::move(family)), graph_(std::move(graph)) {
+    : family_(std::move(family)), graph_(std::move(graph)), routes_(plan_routes(graph_)) {
   kernels_.push_back(build(programs, *family_, graph_, variants, Precision::normal));
   if (family_->depends_on_precision()) {
     kernels_.push_back(build(programs, *family_, graph_, variants, Precision::fine));
@@ -75,29 +98,19 @@ Network::Network(ProgramCache& programs, std::shared_ptr<const Family> family, G
         std::max(reach[layer.input] + family_->rows_reached(layer), reach[layer.sources().back()]);
     overlap_rows_ = std::max(overlap_rows_, reach[index]);
   }
-  for (int exit = 1; exit <= graph_.exit_count(); ++exit) {
-    routes_.push_back(plan_route(graph_, exit));
-  }
 }
 
 const Network::Kernels& Network::kernels(const FrameFormat& format) const {
   return precision_of(format) == Precision::fine ? kernels_.back() : kernels_.front();
 }
 
+std::vector<Storage> slots_for(const Family& family, const Graph& graph, const FrameFormat& format,
+                               int rows) {
+  return slots_on(plan_routes(graph), family, graph, format, rows);
+}
+
 std::vector<Storage> Network::slots(const FrameFormat& format, int rows) const {
-  const auto storage = [&](int tensor) {
-    return family_->storage(graph_, tensor, format.width, rows, precision_of(format));
-  };
-  std::vector slots{storage(model_input)};
-  for (const auto& route : routes_) {
-    for (const Stop& stop : route) {
-      if (graph_.layers[stop.layer].is_exit) continue;
-      slots.resize(std::max<std::size_t>(slots.size(), stop.output + 1));
-      slots[stop.output] =
-          std::ranges::max(slots[stop.output], storage(stop.layer), {}, &Storage::bytes);
-    }
-  }
-  return slots;
+  return slots_on(routes_, *family_, graph_, format, rows);
 }
 
 }  // namespace ebbscale::kernels

@@ -60,6 +60,10 @@ class Network {
   int overlap_rows_ = 0;
 };
 
+// Network::slots, without building any kernel.
+std::vector<Storage> slots_for(const Family& family, const Graph& graph, const FrameFormat& format,
+                               int rows);
+
 inline Precision precision_of(const FrameFormat& format) {
   return format.bit_depth > 8 ? Precision::fine : Precision::normal;
 }

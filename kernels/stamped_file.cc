@@ -23,22 +23,25 @@ std::string digest(std::string_view text) {
   return fmt::format("{:016x}", hash);
 }
 
+void replace_file(const std::filesystem::path& file, std::string_view content) {
+  const std::string draft = fmt::format("{}.{}-{}", file.string(), getpid(), gettid());
+  std::ofstream out(draft, std::ios::binary);
+  out << content;
+  out.close();
+  if (out && std::rename(draft.c_str(), file.c_str()) == 0) return;
+  const int cause = errno;
+  unlink(draft.c_str());
+  throw std::system_error(cause, std::generic_category(), "cannot write " + file.string());
+}
+
 bool write_stamped(const std::filesystem::path& file, std::string_view stamp,
                    std::string_view content) {
-  const std::string draft = fmt::format("{}.{}-{}", file.string(), getpid(), gettid());
   try {
     std::filesystem::create_directories(file.parent_path());
-    std::ofstream out;
-    out.exceptions(std::ios::failbit | std::ios::badbit);
-    out.open(draft, std::ios::binary);
-    out << first_line(stamp, content) << '\n' << content;
-    out.close();
-    std::filesystem::rename(draft, file);
+    replace_file(file, first_line(stamp, content) + '\n' + std::string(content));
     return true;
-  } catch (const std::exception& error) {
-    unlink(draft.c_str());
-    spdlog::warn("cannot save {}, so the next start will be slow too: {}", file.string(),
-                 error.what());
+  } catch (const std::system_error& error) {
+    spdlog::warn("{}; the next start will be slow too", error.what());
     return false;
   }
 }
@@ -51,7 +54,8 @@ std::optional<std::string> read_stamped(const std::filesystem::path& file, std::
   std::ostringstream content;
   content << in.rdbuf();
   if (line == first_line(stamp, content.view())) return std::move(content).str();
-  spdlog::info("{} is damaged, or from another device or driver; making it again", file.string());
+  spdlog::info("{} is damaged, or for another device, driver or setting; making it again",
+               file.string());
   return std::nullopt;
 }
 

@@ -11,9 +11,12 @@ namespace ebbscale::kernels {
 // Sixteen hex digits that stand for `text`, for file names and checksums.
 std::string digest(std::string_view text);
 
+// Whole or not at all. Throws std::system_error.
+void replace_file(const std::filesystem::path& file, std::string_view content);
+
 // `stamp` is everything that the content depends on: its format version, the driver and so on.
 // The file is one line, "ebbscale 1 <digest of stamp> <digest of content>", then the content.
-// It is replaced whole or not at all; a failure is logged, and returns false.
+// A failure is logged, and returns false.
 bool write_stamped(const std::filesystem::path& file, std::string_view stamp,
                    std::string_view content);
 

@@ -64,7 +64,9 @@ Timings time_frames(kernels::Lane lane, const Model& model, int exit, const Benc
 void bench(const Config& config, const BenchOptions& options) {
   require_frame_size(options.width, options.height);
   kernels::Runtime runtime(config.kernels);
-  const Model model = std::move(load_models(runtime, {config.models.front()}).front());
+  Config first_only = config;
+  first_only.models.resize(1);
+  const Model model = std::move(load_models(runtime, first_only).front());
   const int exit = options.exit == 0 ? model.graph().exit_count() : options.exit;
   require_exit(model.name, model.graph(), exit);
 

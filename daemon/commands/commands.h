@@ -16,6 +16,15 @@ struct BenchOptions {
   bool json = false;
 };
 
+struct CompressOptions {
+  std::string input, output;
+  kernels::Qos qos;
+  bool overwrite = false;
+  bool json = false;
+};
+
+void compress(const Config& config, const CompressOptions& options);
+
 struct CalibrateOptions {
   bool quick = false;
   bool json = false;

@@ -26,7 +26,7 @@ void serve(const Config& config) {
   const sigset_t stop_signals = block_stop_signals();
   const ClaimedSocket socket{proto::SocketAddress(config.listen)};
   kernels::Runtime runtime(config.kernels);
-  const std::vector<Model> models = load_models(runtime, config.models);
+  const std::vector<Model> models = load_models(runtime, config);
 
   const auto heat = Heat::start(config, job_of(models.front().graph()));
   Launcher launcher(config.launch, runtime.programs(),

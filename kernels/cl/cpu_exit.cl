@@ -19,10 +19,6 @@ INLINE float16 add_lanes(const float16* sums) {
          (float16)(pairs[0].s2367abef, pairs[1].s2367abef).s018923ab45cd67ef;
 }
 
-INLINE float4 read_group(global const float* at) {
-  return INPUT_IS_INPUT ? (float4)(*at, 0, 0, 0) : *(global const float4*)at;
-}
-
 // Four pixels' sums to their finished values, as [output][pixel].
 INLINE float16 finish_pixels(const Stages* stages, const float16* sums,
                              global const float* residual, Geometry geometry, int pixel) {
@@ -35,7 +31,7 @@ INLINE float16 finish_pixels(const Stages* stages, const float16* sums,
   return finish(stages, add_lanes(sums) + stages->bias, residuals);
 }
 
-kernel void run(global const float* restrict input, global const float* restrict residual,
+kernel void run(global const Source* restrict input, global const float* restrict residual,
                 global uchar* restrict picture, global const float16* restrict weights,
                 global const float* restrict constants, STRIP_PARAMETERS) {
   const Strip strip = STRIP;
@@ -50,16 +46,16 @@ kernel void run(global const float* restrict input, global const float* restrict
       float16 sums[NEIGHBOURS];
       UNROLL for (int p = 0; p < NEIGHBOURS; ++p) {
         sums[p] = 0;
-        PREFETCH((global const float16*)input + pixel + geometry.pitch + 4 * NEIGHBOURS + p);
+        PREFETCH((global const Pixel*)input + pixel + geometry.pitch + 4 * NEIGHBOURS + p);
       }
 
       global const float16* weight = weights;
       _Pragma("nounroll") for (int row = -SIDE / 2; row <= SIDE / 2; ++row) {
         _Pragma("unroll 4") for (int group = 0; group < GROUPS; ++group, weight += SIDE) {
           const long first = group / 4 * geometry.plane + pixel + row * geometry.pitch - SIDE / 2;
-          global const float* at = input + first * PIXEL_FLOATS + group % 4 * 4;
+          global const Source* at = input + first * PIXEL_ELEMENTS + group % 4 * 4;
           UNROLL for (int column = 0; column < NEIGHBOURS + SIDE - 1; ++column) {
-            const float16 values = repeat4(read_group(at + column * PIXEL_FLOATS));
+            const float16 values = repeat4(load_four_sources(at + column * PIXEL_ELEMENTS));
             UNROLL for (int p = 0; p < NEIGHBOURS; ++p) {
               if (column >= p && column - p < SIDE) sums[p] += values * weight[column - p];
             }

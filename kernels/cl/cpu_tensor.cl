@@ -6,13 +6,14 @@
 // and everything outside the picture is zero, so no convolution checks bounds. Memory is shared
 // between tensors of any size, so each kernel writes those zeros itself.
 //
+// With HALF_STORAGE the pixels are stored as halves; the arithmetic stays float.
+//
 // The network's input is two planes of single floats with the same geometry: one with zeros
 // outside the picture, then one with the edge repeated.
 
 typedef float16 Value;
 #define STAGE_VALUE(at) (IS_EXIT ? vload4(0, at).s0000111122223333 : vload16(0, at))
 #define BLOCKS(channels) (((channels) + 15) / 16)
-#define PIXEL_FLOATS (INPUT_IS_INPUT ? 1 : 16)  // of a layer's input
 #define INLINE __attribute__((always_inline))
 #define UNROLL _Pragma("unroll")
 
@@ -28,6 +29,35 @@ typedef float4 __attribute__((aligned(4))) LooseFloat4;
 typedef float16 __attribute__((aligned(4))) LooseFloat16;
 typedef ushort16 __attribute__((aligned(2))) LooseUshort16;
 typedef uchar16 __attribute__((aligned(1))) LooseUchar16;
+
+#if HALF_STORAGE
+typedef ushort Element;
+typedef ushort16 Pixel;
+#define load_element(at) vload_half(0, (global const half*)(at))
+#define load_four(at) vload_half4(0, (global const half*)(at))
+#define load_pixel(at) vloada_half16(0, (global const half*)(at))
+#define store_pixel(at, value) vstorea_half16(value, 0, (global half*)(at))
+#else
+typedef float Element;
+typedef float16 Pixel;
+#define load_element(at) (*(global const float*)(at))
+#define load_four(at) (*(global const float4*)(at))
+#define load_pixel(at) (*(global const float16*)(at))
+#define store_pixel(at, value) (*(at) = (value))
+#endif
+
+// What the direct and exit kernels read, which may be the network's input.
+#if INPUT_IS_INPUT
+typedef float Source;
+#define PIXEL_ELEMENTS 1
+#define load_source(at) (*(at))
+#define load_four_sources(at) (float4)(*(at), 0, 0, 0)
+#else
+typedef Element Source;
+#define PIXEL_ELEMENTS 16
+#define load_source load_element
+#define load_four_sources load_four
+#endif
 
 INLINE float16 repeat4(float4 v) { return (float16)(v, v, v, v); }
 
@@ -52,10 +82,10 @@ INLINE int2 rows_of_band(int band_top, int height) {
                 band_top + BAND + (band_top + BAND >= height ? BORDER : 0));
 }
 
-void clear_outside(global float16* block, Geometry geometry, int width, int height, int band_top) {
+void clear_outside(global Pixel* block, Geometry geometry, int width, int height, int band_top) {
   const int2 rows = rows_of_band(band_top, height);
   for (int y = rows.x; y < rows.y; ++y) {
-    global float16* row = block + pixel_index(geometry, 0, y);
+    global Pixel* row = block + pixel_index(geometry, 0, y);
     for (int x = -BORDER; x < 0; ++x) row[x] = 0;
     for (int x = y >= 0 && y < height ? width : 0; x < geometry.pitch - BORDER; ++x) row[x] = 0;
   }
@@ -64,8 +94,10 @@ void clear_outside(global float16* block, Geometry geometry, int width, int heig
 #ifdef RESIDUAL_CHANNELS
 INLINE float16 read_residual(global const float* residual, Geometry geometry, int block, int pixel) {
   if (RESIDUAL_CHANNELS == 0) return 0;
-  if (RESIDUAL_CHANNELS == 1) return residual[RESIDUAL_IS_INPUT ? pixel : (size_t)pixel * 16];
-  return ((global const float16*)residual)[block * geometry.plane + pixel];
+  if (RESIDUAL_IS_INPUT) return residual[pixel];
+  global const Pixel* pixels = (global const Pixel*)residual;
+  if (RESIDUAL_CHANNELS == 1) return load_element(pixels + pixel);
+  return load_pixel(pixels + block * geometry.plane + pixel);
 }
 #endif
 

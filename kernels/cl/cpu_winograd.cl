@@ -29,10 +29,10 @@ INLINE void from_points(float16* v, int stride) {
   v[3 * stride] = q + 8 * s + v[5 * stride];
 }
 
-INLINE void transform_tile(global const float16* corner, long pitch, float16* points) {
+INLINE void transform_tile(global const Pixel* corner, long pitch, float16* points) {
   float16 tile[POINTS];
   UNROLL for (int y = 0; y < 6; ++y) {
-    UNROLL for (int x = 0; x < 6; ++x) tile[6 * y + x] = corner[y * pitch + x];
+    UNROLL for (int x = 0; x < 6; ++x) tile[6 * y + x] = load_pixel(corner + y * pitch + x);
     into_points(tile + 6 * y, 1);
   }
   UNROLL for (int x = 0; x < 6; ++x) {
@@ -70,8 +70,8 @@ INLINE void multiply(const float16* points, global const float16* weights, float
   }
 }
 
-kernel void run(global const float16* restrict input, global const float* restrict residual,
-                global float16* restrict output, global const float16* restrict weights,
+kernel void run(global const Pixel* restrict input, global const float* restrict residual,
+                global Pixel* restrict output, global const float16* restrict weights,
                 global const float* restrict constants, STRIP_PARAMETERS) {
   const Geometry geometry = geometry_of(width, height);
   const long pitch = geometry.pitch;
@@ -88,7 +88,7 @@ kernel void run(global const float16* restrict input, global const float* restri
     }
 
     for (int block = 0; block < BLOCKS(OUT_CHANNELS); ++block) {
-      global float16* first = output + block * geometry.plane + pixel;
+      global Pixel* first = output + block * geometry.plane + pixel;
       _Pragma("nounroll") for (int point = 0; point < POINTS; ++point) {
         // The memory bus is idle during the multiplications, so fetch the next tiles' pixels.
         if (point < 4 * TILES) {
@@ -113,8 +113,8 @@ kernel void run(global const float16* restrict input, global const float* restri
           from_points(tile + column, 6);
           UNROLL for (int row = 0; row < 4; ++row) {
             const long offset = row * pitch + 4 * t + column;
-            first[offset] = finish(&stages, tile[6 * row + column],
-                                   read_residual(residual, geometry, block, pixel + offset));
+            const float16 other = read_residual(residual, geometry, block, pixel + offset);
+            store_pixel(first + offset, finish(&stages, tile[6 * row + column], other));
           }
         }
       }

@@ -79,15 +79,17 @@ class CpuFamily : public Family {
       result = recipe({"stages.cl", "cpu_direct.cl"});
       result.weights = direct_weights(layer, 1);
     }
-    result.options += layer_options(graph, layer);
+    result.options += layer_options(graph, layer) + define("HALF_STORAGE", graph.half_storage);
     return result;
   }
 
   Storage storage(const Graph& graph, int tensor, int width, int height, Precision) const override {
-    const std::size_t floats = tensor == model_input ? 2 : round_up(graph.channels(tensor), lanes);
+    const std::size_t element = graph.half_storage ? 2 : sizeof(float);
+    const std::size_t pixel = tensor == model_input
+                                  ? 2 * sizeof(float)
+                                  : element * round_up(graph.channels(tensor), lanes);
     const std::size_t pitch = round_up(width, column_step()) + 2 * border;
-    return {Storage::buffer, sizeof(float) * floats * pitch * (round_up(height, band) + 2 * border),
-            1};
+    return {Storage::buffer, pixel * pitch * (round_up(height, band) + 2 * border), 1};
   }
 
   // Every pixel of a Winograd tile takes rounding errors from all the rows that the tile reads.

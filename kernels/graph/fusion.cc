@@ -75,6 +75,8 @@ std::optional<Layer> join(Layer first, const Layer& second) {
   return first;
 }
 
+}  // namespace
+
 Graph without_unused_layers(Graph graph) {
   std::map<int, int> renumbered{{model_input, model_input}};
   for (int exit = 1; exit <= graph.exit_count(); ++exit) {
@@ -92,8 +94,6 @@ Graph without_unused_layers(Graph graph) {
   for (Exit& exit : graph.exits) exit.layer = renumbered.at(exit.layer);
   return graph;
 }
-
-}  // namespace
 
 Graph fuse(Graph graph) {
   graph = without_unused_layers(std::move(graph));

@@ -8,4 +8,6 @@ namespace ebbscale::kernels {
 // nothing else reads that one, and drops the layers that no exit needs.
 Graph fuse(Graph graph);
 
+Graph without_unused_layers(Graph graph);
+
 }  // namespace ebbscale::kernels

@@ -2,7 +2,9 @@
 #pragma once
 
 #include <cstddef>
+#include <map>
 #include <optional>
+#include <string>
 #include <vector>
 
 namespace ebbscale::kernels {
@@ -48,8 +50,10 @@ struct Exit {
 };
 
 struct Graph {
-  std::vector<Layer> layers;  // each after those that it reads
-  std::vector<Exit> exits;    // cheapest first
+  std::vector<Layer> layers;                 // each after those that it reads
+  std::vector<Exit> exits;                   // cheapest first
+  bool half_storage = false;                 // asks for activations in half floats, to save memory
+  std::map<std::string, std::string> notes;  // the file's other metadata: its licence and so on
 
   int exit_count() const { return static_cast<int>(exits.size()); }
   int channels(int tensor) const { return tensor == model_input ? 1 : layers[tensor].out_channels; }

@@ -14,15 +14,19 @@ namespace {
 
 constexpr int max_nodes = 256;
 
-onnx::ModelProto parse(const std::filesystem::path& file) {
+std::string read_file(const std::filesystem::path& file) {
   std::error_code error;
   const auto size = std::filesystem::file_size(file, error);
   if (error) throw std::runtime_error(error.message());
   if (size > max_model_bytes) throw std::runtime_error("it is over the limit of 64 MB");
   std::ifstream in(file, std::ios::binary);
   if (!in) throw std::runtime_error(std::generic_category().message(errno));
+  return {std::istreambuf_iterator<char>(in), {}};
+}
+
+onnx::ModelProto parse(const std::string& bytes) {
   onnx::ModelProto model;
-  if (!model.ParseFromIstream(&in) || model.graph().output().empty()) {
+  if (!model.ParseFromString(bytes) || model.graph().output().empty()) {
     throw std::runtime_error("it is not an ONNX model, or it is damaged");
   }
   if (model.graph().node_size() > max_nodes || model.graph().output_size() > max_nodes) {
@@ -105,27 +109,36 @@ class Reading {
   std::set<std::string> failed_;  // tensors that could not be made
 };
 
-void read_metadata(const onnx::ModelProto& model, Graph& graph) {
-  for (const auto& entry : model.metadata_props()) {
-    if (entry.key() != "psnr_db") continue;
-    std::istringstream list(entry.value());
-    for (Exit& exit : graph.exits) {
-      if (!(list >> exit.psnr_db.emplace())) {
-        throw std::runtime_error("its psnr_db metadata must list one number for each output");
-      }
-      list.ignore(1, ',');
+void read_psnr(const std::string& text, Graph& graph) {
+  std::istringstream list(text);
+  for (Exit& exit : graph.exits) {
+    if (!(list >> exit.psnr_db.emplace())) {
+      throw std::runtime_error("its psnr_db metadata must list one number for each output");
     }
+    list.ignore(1, ',');
   }
 }
 
 }  // namespace
 
+Graph from_onnx(const std::string& bytes, const std::filesystem::path& folder) {
+  const onnx::ModelProto model = parse(bytes);
+  Graph graph = Reading(model.graph(), folder).result();
+  for (const auto& entry : model.metadata_props()) {
+    if (entry.key() == "psnr_db") {
+      read_psnr(entry.value(), graph);
+    } else if (entry.key() == "activations") {
+      graph.half_storage = entry.value() == "half";
+    } else {
+      graph.notes[entry.key()] = entry.value();
+    }
+  }
+  return graph;
+}
+
 Graph load_onnx(const std::filesystem::path& file) {
   try {
-    const onnx::ModelProto model = parse(file);
-    Graph graph = Reading(model.graph(), std::filesystem::absolute(file).parent_path()).result();
-    read_metadata(model, graph);
-    return graph;
+    return from_onnx(read_file(file), std::filesystem::absolute(file).parent_path());
   } catch (const std::runtime_error& error) {
     std::string message = "cannot load the model " + file.string() + ": " + error.what();
     std::ranges::replace_if(

@@ -76,7 +76,7 @@ def test_a_table_that_does_not_fit_is_measured_again(calibrated, short_folder, f
         assert api.upscale(daemon, LUMA).shape == (128, 192)
         assert list(api.status(daemon).launch.issue_counts) == [KERNELS]
         until(lambda: api.status(daemon).launch, lambda launch: launch.has_table)
-    assert "launch-table is damaged, or from another device or driver" in daemon.log.read_text()
+    assert "launch-table is damaged, or for another device, driver" in daemon.log.read_text()
     assert file.read_text() != before
 
     with Daemon(short_folder, "--state-dir", state, *MODEL, env=env) as daemon:
