@@ -20,8 +20,10 @@ struct Rig {
   // The imitations run a thousand times slower.
   bool slow() const { return device.info().emulated; }
 
-  void check_random_shapes(const std::shared_ptr<const Family>& family, int variant = 0) {
-    const Graph graph = varied_graph(random);
+  void check_random_shapes(const std::shared_ptr<const Family>& family, int variant = 0,
+                           bool half_storage = false) {
+    Graph graph = varied_graph(random);
+    graph.half_storage = half_storage;
     Variants variants;
     for (const Layer& layer : graph.layers)
       variants[layer_options(graph, layer)] = {variant, variant};
@@ -35,7 +37,7 @@ struct Rig {
                                           {Layout::yuv422, 10},
                                           {Layout::yuv444, 16},
                                           {Layout::grey, 8}}) {
-        if (variant > 0 && depth > 8) continue;  // the same source, and slow to compile
+        if ((variant > 0 || half_storage) && depth > 8) continue;
         formats.push_back(random_format(random, layout, depth, slow() ? 20 : 90, slow() ? 6 : 14));
       }
     }
@@ -71,6 +73,10 @@ TEST_CASE_METHOD(Rig, "the cpu kernels match the reference, for AVX2 and AVX-512
   DeviceInfo processor = device.info();
   processor.vector_floats = GENERATE(8, 16);
   check_random_shapes(make_cpu_family(processor));
+}
+
+TEST_CASE_METHOD(Rig, "the cpu kernels match the reference with half storage", "[cpu]") {
+  check_random_shapes(make_cpu_family(device.info()), 0, true);
 }
 
 TEST_CASE_METHOD(Rig, "the gpu kernels match the reference, in every variant", "[gpu]") {
