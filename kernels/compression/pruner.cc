@@ -102,6 +102,8 @@ Trace run(const Graph& graph, const Matrix& luma) {
 void refit_layer(Layer& layer, Matrix seen, Matrix wanted) {
   const Matrix present = coefficients(layer);
   wanted -= seen * present;
+  const Eigen::Index weights = seen.cols() - 1;
+  const double stiffness = 1e-9 + ridge * seen.leftCols(weights).squaredNorm() / weights;
   seen.topRows(flat_pictures * area) *= flat_weight;
   wanted.topRows(flat_pictures * area) *= flat_weight;
   Eigen::MatrixXd gram = Eigen::MatrixXd::Zero(seen.cols(), seen.cols());
@@ -109,8 +111,7 @@ void refit_layer(Layer& layer, Matrix seen, Matrix wanted) {
     const Matrix part = seen.middleRows(row, area).transpose() * seen.middleRows(row, area);
     gram += part.cast<double>();
   }
-  const Eigen::Index weights = seen.cols() - 1;
-  gram.diagonal().array() += 1e-9 + ridge * gram.diagonal().head(weights).mean();
+  gram.diagonal().array() += stiffness;
   const Eigen::MatrixXd pull = Matrix(seen.transpose() * wanted).cast<double>();
   const Matrix fitted = present + gram.ldlt().solve(pull).cast<float>();
   Matrix::Map(layer.weights.data(), weights, layer.out_channels) = fitted.topRows(weights);
@@ -120,19 +121,20 @@ void refit_layer(Layer& layer, Matrix seen, Matrix wanted) {
 
 // Greedily, the channels from which the others are best predicted.
 Channels most_telling(Matrix covariance, int count) {
+  const float noise = 1e-12F + 1e-6F * covariance.trace();  // all that is left of a twin
   Channels chosen;
   while (std::ssize(chosen) < count) {
     int best = 0;
     float most = -1;
     for (int c = 0; c < covariance.cols(); ++c) {
-      const float explained = covariance.col(c).squaredNorm() / std::max(covariance(c, c), 1e-12F);
+      const float explained = covariance.col(c).squaredNorm() / std::max(covariance(c, c), noise);
       if (std::ranges::count(chosen, c) == 0 && explained > most) {
         best = c;
         most = explained;
       }
     }
     const Matrix column = covariance.col(best);
-    covariance -= column * column.transpose() / std::max(column(best), 1e-12F);
+    covariance -= column * column.transpose() / std::max(column(best), noise);
     chosen.push_back(best);
   }
   std::ranges::sort(chosen);

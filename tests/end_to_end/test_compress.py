@@ -65,7 +65,9 @@ def test_a_single_exit_model_is_pruned_and_refitted(tmp_path):
 
 def test_channels_that_add_nothing_go_without_loss(tmp_path):
     m = Model()
-    stem = np.tile(m.random.normal(0, 0.3, (8, 1, 3, 3)), (4, 1, 1, 1))
+    edges = m.random.normal(0, 0.3, (8, 1, 3, 3))
+    edges -= edges.mean(axis=(2, 3), keepdims=True)  # so that the Relu silences none for good
+    stem = np.tile(edges, (4, 1, 1, 1))
     x = m.node("Relu", m.node("Conv", "luma", m.constant(stem), pads=[1] * 4))
     detail = m.node("Mul", m.conv(x, 32, 4), m.constant(0.2))
     source = m.save(tmp_path / "wide.onnx", m.shuffle(m.node("Add", detail, "luma")))
