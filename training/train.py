@@ -5,6 +5,7 @@ Run the same command again to resume from the last checkpoint.
 
 import argparse
 import time
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ import numpy as np
 import torch
 from export import export
 from network import Network, wanted_detail
-from pairs import Pair, clean_pairs, halved, read_pictures
+from pairs import Pair, clean_pairs, halved, is_drawing, read_pictures
 from patches import Patches
 from recipes import RECIPES, Recipe
 from scoring import psnr_by_exit
@@ -46,7 +47,11 @@ def make_pairs(recipe: Recipe, folder: Path, seed: int, *, for_scoring: bool) ->
         return [pair for picture in repeated for pair in video_pairs(picture, random)]
     if for_scoring:
         return [halved(np.asarray(picture)) for picture in pictures]
-    return [pair for picture in pictures for pair in clean_pairs(picture)]
+    pairs: list[Pair] = []
+    for picture in pictures:
+        limit = recipe.pairs_per_drawing if is_drawing(picture) else None
+        pairs += islice(clean_pairs(picture, recipe.scales), limit)
+    return pairs
 
 
 def train_step(network: Network, patches: Patches, recipe: Recipe, seed: list[int]) -> None:
