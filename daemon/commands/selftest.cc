@@ -22,7 +22,7 @@ void print_device(const kernels::DeviceInfo& device) {
 }
 
 std::string tile_label(kernels::Tile tile) {
-  if (tile.columns == kernels::Tile::all) return fmt::format("{} rows", tile.rows);
+  if (tile.columns == kernels::Tile::all) return "band";
   return fmt::format("{}x{}x{}", tile.columns, tile.rows, tile.channels);
 }
 

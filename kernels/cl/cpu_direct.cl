@@ -6,7 +6,8 @@ kernel void run(global const Source* restrict input, global const float* restric
                 global Pixel* restrict output, global const float16* restrict weights,
                 global const float* restrict constants, STRIP_PARAMETERS) {
   const Geometry geometry = geometry_of(width, height);
-  const int band_top = get_global_id(1) * BAND;
+  const int band_top = get_global_id(1);
+  if (band_top % BAND != 0) return;
   if (EDGE_PADDING) input += geometry.plane;
 
   for (int block = 0; block < BLOCKS(OUT_CHANNELS); ++block) {

@@ -37,7 +37,8 @@ kernel void run(global const Source* restrict input, global const float* restric
   const Strip strip = STRIP;
   const Geometry geometry = geometry_of(width, height);
   const Stages stages = load_stages(constants, 0);
-  const int band_top = get_global_id(1) * BAND;
+  const int band_top = get_global_id(1);
+  if (band_top % BAND != 0) return;
   if (EDGE_PADDING) input += geometry.plane;
 
   for (int x = 0; x < width; x += NEIGHBOURS) {

@@ -3,7 +3,9 @@
 kernel void run(global const uchar* frame, global float* output, STRIP_PARAMETERS) {
   const Geometry geometry = geometry_of(width, height);
   const float scale = 1.0f / max_code;
-  const int2 rows = rows_of_band(get_global_id(1) * BAND, height);
+  const int band_top = get_global_id(1);
+  if (band_top % BAND != 0) return;
+  const int2 rows = rows_of_band(band_top, height);
   for (int y = rows.x; y < rows.y; ++y) {
     const int first = (top + clamp(y, 0, height - 1)) * width;
     const float inside = y >= 0 && y < height ? 1 : 0;

@@ -1,5 +1,7 @@
 // The cpu family: explicit 16-float vectors, a work-group of one, and no barriers. A work-item
-// makes a band of BAND rows, from left to right.
+// makes a band of BAND rows, from left to right. There is one for every row all the same, and the
+// rest return at once: PoCL hands its threads 64 work-groups at a time, and if that were half of
+// the frame, a thread that was interrupted would keep the other waiting.
 //
 // A tensor is [block of 16 channels][row][column] of float16, so a pixel of a block is one cache
 // line. Columns are rounded up to COLUMN_STEP and rows to BAND, with a further BORDER all round,

@@ -75,7 +75,8 @@ kernel void run(global const Pixel* restrict input, global const float* restrict
                 global const float* restrict constants, STRIP_PARAMETERS) {
   const Geometry geometry = geometry_of(width, height);
   const long pitch = geometry.pitch;
-  const int band_top = get_global_id(1) * BAND;
+  const int band_top = get_global_id(1);
+  if (band_top % BAND != 0) return;
   // With one output block the products can replace the points, which halves the cache needed.
   float16 points[(IN_BLOCKS + (OUT_CHANNELS > 16)) * TILES * POINTS];
   float16* products = points + (OUT_CHANNELS > 16) * IN_BLOCKS * TILES * POINTS;

@@ -63,7 +63,7 @@ class CpuFamily : public Family {
 
   Recipe chroma() const override {
     Recipe result = recipe({"cpu_chroma.cl"});
-    result.tile = {Tile::all, 1, 1};
+    result.tile.channels = 1;
     return result;
   }
 
@@ -107,7 +107,7 @@ class CpuFamily : public Family {
             .options = "-cl-denorms-are-zero" + define("BAND", band) + define("BORDER", border) +
                        define("COLUMN_STEP", column_step()) + define("TILES", sums()) +
                        define("PIXELS", sums()) + define("TOGETHER", together()),
-            .tile = {Tile::all, band, Tile::all}};
+            .tile = {Tile::all, 1, Tile::all}};
   }
 
   bool wide_;
