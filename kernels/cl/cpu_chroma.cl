@@ -28,7 +28,8 @@ kernel void run(CHROMA_PARAMETERS) {
       float16 column[5];
       UNROLL for (int i = 0; i < 5; ++i) {
         const int row = plane * height + clamp(y + i - 2, 0, height - 1);
-        column[i] = read_clamped(source, source_start + row * width, start + x, width, step, max_code);
+        column[i] =
+            read_clamped(source, source_start + row * width, start + x, width, step, max_code);
       }
       lines[0][(x + LEAD) / 16] = weigh(column, even_rows);
       lines[1][(x + LEAD) / 16] = weigh(column + 1, odd_rows);

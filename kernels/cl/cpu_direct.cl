@@ -23,8 +23,8 @@ kernel void run(global const Source* restrict input, global const float* restric
         }
 
         global const float16* weight = weights + block * SIDE * IN_CHANNELS * SIDE;
-        _Pragma("nounroll") for (int row = -SIDE / 2; row <= SIDE / 2; ++row) {
-          _Pragma("nounroll") for (int in = 0; in < IN_CHANNELS; ++in, weight += SIDE) {
+        ROLLED for (int row = -SIDE / 2; row <= SIDE / 2; ++row) {
+          ROLLED for (int in = 0; in < IN_CHANNELS; ++in, weight += SIDE) {
             const long first = in / 16 * geometry.plane + pixel + row * geometry.pitch - SIDE / 2;
             global const Source* values = input + first * PIXEL_ELEMENTS + in % 16;
             UNROLL for (int column = 0; column < PIXELS + SIDE - 1; ++column) {

@@ -6,6 +6,7 @@
 
 #define NEIGHBOURS 8
 #define GROUPS ((IN_CHANNELS + 3) / 4)
+#define UNROLL_BY_4 _Pragma("unroll 4")
 
 // Adds up each output's four lanes, for four pixels, as [output][pixel].
 INLINE float16 add_lanes(const float16* sums) {
@@ -22,12 +23,13 @@ INLINE float16 add_lanes(const float16* sums) {
 // Four pixels' sums to their finished values, as [output][pixel].
 INLINE float16 finish_pixels(const Stages* stages, const float16* sums,
                              global const float* residual, Geometry geometry, int pixel) {
-  const float16 residuals =
-      RESIDUAL_IS_INPUT ? repeat4(*(global const LooseFloat4*)(residual + pixel))
-                        : (float16)(read_residual(residual, geometry, 0, pixel).s0123,
-                                    read_residual(residual, geometry, 0, pixel + 1).s0123,
-                                    read_residual(residual, geometry, 0, pixel + 2).s0123,
-                                    read_residual(residual, geometry, 0, pixel + 3).s0123).s048c159d26ae37bf;
+  const float16 residuals = RESIDUAL_IS_INPUT
+                                ? repeat4(*(global const LooseFloat4*)(residual + pixel))
+                                : (float16)(read_residual(residual, geometry, 0, pixel).s0123,
+                                            read_residual(residual, geometry, 0, pixel + 1).s0123,
+                                            read_residual(residual, geometry, 0, pixel + 2).s0123,
+                                            read_residual(residual, geometry, 0, pixel + 3).s0123)
+                                      .s048c159d26ae37bf;
   return finish(stages, add_lanes(sums) + stages->bias, residuals);
 }
 
@@ -51,8 +53,8 @@ kernel void run(global const Source* restrict input, global const float* restric
       }
 
       global const float16* weight = weights;
-      _Pragma("nounroll") for (int row = -SIDE / 2; row <= SIDE / 2; ++row) {
-        _Pragma("unroll 4") for (int group = 0; group < GROUPS; ++group, weight += SIDE) {
+      ROLLED for (int row = -SIDE / 2; row <= SIDE / 2; ++row) {
+        UNROLL_BY_4 for (int group = 0; group < GROUPS; ++group, weight += SIDE) {
           const long first = group / 4 * geometry.plane + pixel + row * geometry.pitch - SIDE / 2;
           global const Source* at = input + first * PIXEL_ELEMENTS + group % 4 * 4;
           UNROLL for (int column = 0; column < NEIGHBOURS + SIDE - 1; ++column) {

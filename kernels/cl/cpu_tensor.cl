@@ -18,6 +18,7 @@ typedef float16 Value;
 #define BLOCKS(channels) (((channels) + 15) / 16)
 #define INLINE __attribute__((always_inline))
 #define UNROLL _Pragma("unroll")
+#define ROLLED _Pragma("nounroll")
 
 // OpenCL's own prefetch() does nothing on PoCL.
 #if defined(__clang__) && (defined(__x86_64__) || defined(__aarch64__))
@@ -94,7 +95,8 @@ void clear_outside(global Pixel* block, Geometry geometry, int width, int height
 }
 
 #ifdef RESIDUAL_CHANNELS
-INLINE float16 read_residual(global const float* residual, Geometry geometry, int block, int pixel) {
+INLINE float16 read_residual(global const float* residual, Geometry geometry, int block,
+                             int pixel) {
   if (RESIDUAL_CHANNELS == 0) return 0;
   if (RESIDUAL_IS_INPUT) return residual[pixel];
   global const Pixel* pixels = (global const Pixel*)residual;

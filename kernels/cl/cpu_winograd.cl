@@ -60,7 +60,9 @@ INLINE void multiply(const float16* points, global const float16* weights, float
     UNROLL for (int in = 0; in < (IN_CHANNELS < 16 ? IN_CHANNELS : 16); in += TOGETHER) {
       UNROLL for (int t = 0; t < TILES; ++t) {
         const float16 value = broadcast(values + t * POINTS * 16 + in);
-        UNROLL for (int i = 0; i < TOGETHER; ++i) sums[t][i] += value * weights[block * 16 + in + i];
+        UNROLL for (int i = 0; i < TOGETHER; ++i) {
+          sums[t][i] += value * weights[block * 16 + in + i];
+        }
       }
     }
   }
@@ -83,19 +85,19 @@ kernel void run(global const Pixel* restrict input, global const float* restrict
 
   for (int x = 0; x < width; x += 4 * TILES) {
     const int pixel = pixel_index(geometry, x, band_top);
-    _Pragma("nounroll") for (int t = 0; t < IN_BLOCKS * TILES; ++t) {
+    ROLLED for (int t = 0; t < IN_BLOCKS * TILES; ++t) {
       transform_tile(input + t / TILES * geometry.plane + pixel + t % TILES * 4 - pitch - 1, pitch,
                      points + t * POINTS);
     }
 
     for (int block = 0; block < BLOCKS(OUT_CHANNELS); ++block) {
       global Pixel* first = output + block * geometry.plane + pixel;
-      _Pragma("nounroll") for (int point = 0; point < POINTS; ++point) {
+      ROLLED for (int point = 0; point < POINTS; ++point) {
         // The memory bus is idle during the multiplications, so fetch the next tiles' pixels.
-        if (point < 4 * TILES) {
+        for (int column = point; column < 4 * TILES; column += POINTS) {
           UNROLL for (int y = 0; y < 4; ++y) {
-            PREFETCH(input + pixel + (y + 1) * pitch + 4 * TILES + 1 + point);
-            PREFETCH(first + y * pitch + 4 * TILES + point);
+            PREFETCH(input + pixel + (y + 1) * pitch + 4 * TILES + 1 + column);
+            PREFETCH(first + y * pitch + 4 * TILES + column);
           }
         }
         multiply(points + point, weights + (block * POINTS + point) * IN_BLOCKS * 16,
@@ -103,7 +105,7 @@ kernel void run(global const Pixel* restrict input, global const float* restrict
       }
 
       const Stages stages = load_stages(constants, block * 16);
-      _Pragma("nounroll") for (int t = 0; t < TILES; ++t) {
+      ROLLED for (int t = 0; t < TILES; ++t) {
         float16 tile[POINTS];
         UNROLL for (int row = 0; row < 6; ++row) {
           UNROLL for (int i = 6 * row; i < 6 * row + 6; ++i) tile[i] = products[t * POINTS + i];

@@ -4,9 +4,8 @@
 float4 read_four(global const uchar* source, int row_start, int x, int width, int step,
                  int max_code) {
   if (x >= 0 && x + 4 <= width) {
-    return max_code > 255
-               ? convert_float4(vload4(0, (global const ushort*)source + row_start + x))
-               : convert_float4(vload4(0, source + row_start + x));
+    return max_code > 255 ? convert_float4(vload4(0, (global const ushort*)source + row_start + x))
+                          : convert_float4(vload4(0, source + row_start + x));
   }
 #define INSIDE(i) read_sample(source, row_start + column_inside(x + i, width, step), max_code)
   return (float4)(INSIDE(0), INSIDE(1), INSIDE(2), INSIDE(3));

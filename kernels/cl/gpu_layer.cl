@@ -14,7 +14,7 @@
 
 #if CONSTANT_WEIGHTS
 #define WEIGHTS constant Value*
-#define WEIGHT(slice, index) weights[(slice) * SLICE_WEIGHTS + (index)]
+#define WEIGHT(slice, index) weights[(slice)*SLICE_WEIGHTS + (index)]
 #else
 #define WEIGHTS read_only image2d_t
 #define WEIGHT(slice, index) read_texel(weights, zero_outside, (int2)(index, slice))
@@ -47,8 +47,8 @@ kernel void run(read_only image2d_t input, read_only image2d_t residual, OUTPUT 
   UNROLL for (int s = 0; s < TILE_SLICES; ++s) EACH_PIXEL sums[s][j][i] = (Value)0;
 
   int index = 0;
-  _Pragma("nounroll") for (int slice = 0; slice < SLICES(IN_CHANNELS); ++slice) {
-    _Pragma("nounroll") for (int row = -SIDE / 2; row <= SIDE / 2; ++row) {
+  ROLLED for (int slice = 0; slice < SLICES(IN_CHANNELS); ++slice) {
+    ROLLED for (int row = -SIDE / 2; row <= SIDE / 2; ++row) {
       Value texels[TILE_ROWS][READ_COLUMNS];
       UNROLL for (int j = 0; j < TILE_ROWS; ++j) {
         const int image_row = coordinate(y + j + row, height, slice * height);
@@ -58,12 +58,15 @@ kernel void run(read_only image2d_t input, read_only image2d_t residual, OUTPUT 
       }
       UNROLL for (int column = 0; column < SIDE; ++column, index += SLICE_CHANNELS) {
         UNROLL for (int s = 0; s < TILE_SLICES; ++s) {
-#define ACCUMULATE(channel, component)                               \
-  if (channel < SLICE_CHANNELS) {                                    \
-    const Value weight = WEIGHT(first_slice + s, index + channel);   \
+#define ACCUMULATE(channel, component)                                    \
+  if (channel < SLICE_CHANNELS) {                                         \
+    const Value weight = WEIGHT(first_slice + s, index + channel);        \
     EACH_PIXEL sums[s][j][i] += weight * texels[j][i + column].component; \
   }
-          ACCUMULATE(0, x) ACCUMULATE(1, y) ACCUMULATE(2, z) ACCUMULATE(3, w)
+          ACCUMULATE(0, x)
+          ACCUMULATE(1, y)
+          ACCUMULATE(2, z)
+          ACCUMULATE(3, w)
         }
       }
     }
@@ -77,7 +80,8 @@ kernel void run(read_only image2d_t input, read_only image2d_t residual, OUTPUT 
       if (x + i >= width || y + j >= height) continue;
       const int2 at = (int2)(x + i, slice * height + y + j);
       Value other = (Value)0;
-      if (RESIDUAL_CHANNELS == 1) other = read_texel(residual, zero_outside, (int2)(at.x, y + j)).xxxx;
+      if (RESIDUAL_CHANNELS == 1)
+        other = read_texel(residual, zero_outside, (int2)(at.x, y + j)).xxxx;
       if (RESIDUAL_CHANNELS > 1) other = read_texel(residual, zero_outside, at);
       const Value value = finish(&stages, sums[s][j][i] + stages.bias, other);
 #if IS_EXIT

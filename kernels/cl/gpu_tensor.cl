@@ -24,6 +24,7 @@ typedef float4 Value;
 #define STAGE_VALUE(at) to_value(vload4(0, at))
 #define SLICES(channels) (((channels) + 3) / 4)
 #define UNROLL _Pragma("unroll")
+#define ROLLED _Pragma("nounroll")
 
 constant sampler_t zero_outside =
     CLK_NORMALIZED_COORDS_FALSE | CLK_ADDRESS_CLAMP | CLK_FILTER_NEAREST;

@@ -20,14 +20,15 @@ void write_sample(global uchar* samples, int index, int max_code, float code) {
 // A frame runs through the network in one strip of rows, or in several that overlap.
 typedef struct {
   int width, height;
-  int top;                  // the frame's row that is the strip's row 0
-  int keep_first, keep_end; // the strip's rows that go into the picture
+  int top;                   // the frame's row that is the strip's row 0
+  int keep_first, keep_end;  // the strip's rows that go into the picture
   int max_code;
 } Strip;
 
 // Scalars, because drivers disagree on how a struct is passed to a kernel.
 #define STRIP_PARAMETERS int width, int height, int top, int keep_first, int keep_end, int max_code
-#define STRIP {width, height, top, keep_first, keep_end, max_code}
+#define STRIP \
+  { width, height, top, keep_first, keep_end, max_code }
 
 bool is_kept(Strip strip, int x, int y) {
   return x < strip.width && y >= strip.keep_first && y < strip.keep_end;
@@ -53,9 +54,9 @@ void write_phases(global uchar* picture, Strip strip, int x, int y, float4 phase
 // The chroma kernels make output column j from source columns j/2 - 2 .. j/2 + 2, and rows
 // likewise; chroma_filter.h gives the order of the taps. Widths count samples: `step` is 2 where U
 // and V alternate in one plane, and 1 otherwise. Dimension 2 is the plane.
-#define CHROMA_PARAMETERS                                                                       \
-  global const uchar *source, global uchar *picture, int source_start, int picture_start,      \
-      int width, int height, int out_width, int out_height, int step, int max_code,             \
+#define CHROMA_PARAMETERS                                                                 \
+  global const uchar *source, global uchar *picture, int source_start, int picture_start, \
+      int width, int height, int out_width, int out_height, int step, int max_code,       \
       float4 even_columns, float4 odd_columns, float4 even_rows, float4 odd_rows
 
 // The nearest sample of the same colour that lies inside the row.

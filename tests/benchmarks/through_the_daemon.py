@@ -41,7 +41,9 @@ def main():
             rounds = [(bench_ms(exit), stream_ms(daemon, clip, exit)) for _ in range(ROUNDS)]
             alone, streamed = (statistics.median(times) for times in zip(*rounds, strict=True))
             ratio = statistics.median(streamed / alone for alone, streamed in rounds)
-            print(f"| {exit} | {alone:.1f} | {streamed:.1f} | {ratio:.2f} | {1000 / streamed:.1f} |")
+            print(
+                f"| {exit} | {alone:.1f} | {streamed:.1f} | {ratio:.2f} | {1000 / streamed:.1f} |"
+            )
         status = Path(f"/proc/{daemon.process.pid}/status").read_text()
         peak_kb = int(status.split("VmHWM:")[1].split()[0])
         print(f"\nThe daemon's peak memory: {peak_kb / 1024:.0f} MB")

@@ -1,4 +1,4 @@
-"""Compression. The limits here are on memory, or beyond any machine, so no result hangs on speed."""
+"""Compression. Limits are on memory, or beyond any machine, so no result hangs on speed."""
 
 import json
 

@@ -1,6 +1,7 @@
 import api
 import numpy as np
 import onnx
+import onnxruntime
 import pytest
 from onnx_models import photograph, runtime_exits
 from programs import ROOT
@@ -36,6 +37,15 @@ def test_each_exit_costs_more_and_scores_better_within_its_budget(daemon, model)
     assert macs == [400 + 576 + depth * 2304 for depth in (0, 1, 2, 5, 10)]
     assert macs[0] <= 1100 and macs[3] <= 12600 and macs[4] <= 24500
     assert np.all(np.diff([info.psnr_db for info in exits]) > 0)
+
+
+def test_activations_suit_half_precision(model):
+    file = onnx.load(ROOT / f"models/{model}.onnx")
+    names = [node.output[0] for node in file.graph.node if node.op_type == "Conv"]
+    file.graph.output.extend(map(onnx.helper.make_empty_tensor_value_info, names))
+    harshest = np.random.default_rng(1).integers(2, size=(1, 1, 64, 64)).astype(np.float32)
+    values = onnxruntime.InferenceSession(file.SerializeToString()).run(names, {"luma": harshest})
+    assert max(np.abs(tensor).max() for tensor in values) < np.finfo(np.float16).max / 100
 
 
 def test_the_file_carries_its_terms(model):
