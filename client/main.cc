@@ -46,6 +46,9 @@ void add_upscale(CLI::App& app, SharedOptions& shared, UpscaleOptions& options) 
   command.add_option("--exit", options.exit, "Pin an exit; 1 is the cheapest")
       ->check(CLI::Range(1, 256).description(""))
       ->type_name("N");
+  command.add_flag("--live", options.live, "Go at the video's own rate, and keep up with it");
+  command.add_option("--deadline-ms", options.deadline_ms, "The time that each frame may take")
+      ->type_name("MS");
   command.add_option("--start", options.start, "Begin at this time: 90, 2.5 or 1:30")
       ->type_name("T");
   command.add_option("--duration", options.duration, "Stop after this much video")->type_name("T");

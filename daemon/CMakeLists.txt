@@ -1,16 +1,21 @@
 add_library(
   ebbscale_daemon STATIC
+  clocks/clock_control.cc
+  clocks/clock_journal.cc
   commands/bench.cc
   commands/calibrate.cc
   commands/compress.cc
+  commands/restore.cc
   commands/selftest.cc
   commands/serve.cc
   commands/simulate.cc
   commands/simulate_summary.cc
   engine/engine.cc
+  engine/steered_frame.cc
   heat/device_heat.cc
   heat/heat.cc
   heat/history.cc
+  heat/limits_file.cc
   heat/simulated_heat.cc
   heat/telemetry.cc
   heat/ticker.cc

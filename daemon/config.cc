@@ -79,6 +79,20 @@ void read_launch(const TomlFile& toml, governor::LaunchSettings& settings) {
   settings.fixed_count = static_cast<int>(count);
 }
 
+void read_planner(const TomlFile& toml, Config& config) {
+  config.skin_limit_c = toml.find<double>("governor.skin_limit_c");
+  if (config.skin_limit_c && (*config.skin_limit_c < 25 || *config.skin_limit_c > 70)) {
+    toml.reject("governor.skin_limit_c", "must be from 25 to 70, in °C");
+  }
+  if (const auto ms = toml.find<double>("governor.milestone_ms")) {
+    if (*ms < 0 || *ms > 1000) toml.reject("governor.milestone_ms", "must be from 0 to 1000");
+    config.milestone_interval = governor::Seconds(*ms / 1000);
+  }
+  config.control_clocks = toml.find<bool>("clocks.control").value_or(config.control_clocks);
+  config.clock_devices =
+      toml.find<std::vector<std::string>>("clocks.devices").value_or(config.clock_devices);
+}
+
 }  // namespace
 
 Config load_config(const std::filesystem::path& file) {
@@ -89,16 +103,20 @@ Config load_config(const std::filesystem::path& file) {
   }
   if (file.empty()) return config;
 
-  const TomlFile toml(
-      file,
-      {"server.listen", "server.allowed_uids", "server.log_level", "server.state_dir",
-       "kernels.family", "kernels.device", "kernels.arena_mb", "qos.width", "qos.height",
-       "qos.deadline_ms", "qos.memory_mb", "qos.max_loss_db", "launch.mode", "launch.fixed_count",
-       "models.*", "governor.policy", "governor.critical_c", "thermal.profile"});
+  const TomlFile toml(file,
+                      {"server.listen",         "server.allowed_uids", "server.log_level",
+                       "server.state_dir",      "kernels.family",      "kernels.device",
+                       "kernels.arena_mb",      "qos.width",           "qos.height",
+                       "qos.deadline_ms",       "qos.memory_mb",       "qos.max_loss_db",
+                       "launch.mode",           "launch.fixed_count",  "models.*",
+                       "governor.policy",       "governor.critical_c", "governor.skin_limit_c",
+                       "governor.milestone_ms", "clocks.control",      "clocks.devices",
+                       "thermal.profile"});
   read_server(toml, config);
   read_kernels(toml, config.kernels);
   read_launch(toml, config.launch);
   config.qos = read_qos(toml);
+  read_planner(toml, config);
   read_choice(toml, "governor.policy", governor::policy_names, config.policy);
   config.critical_c = thermal::find_critical_c(toml, "governor.critical_c");
   const auto folder = file.parent_path();

@@ -32,10 +32,19 @@ struct Config {
 
   std::string policy = governor::default_policy;
   std::optional<double> critical_c;
+  std::optional<double> skin_limit_c;
+  governor::Seconds milestone_interval = governor::default_milestone_interval;
+  bool control_clocks = true;
+  std::vector<std::string> clock_devices;  // none leaves it to the device profile
+  bool is_private = false;                 // it serves one client, and leaves the device as it is
   std::filesystem::path sysfs_root = "/sys";
   std::filesystem::path profile;  // empty detects the device
   std::string phone;              // a simulated phone that stands in for the device's sensors
   double time_scale = 1;          // its seconds in each real one
+
+  governor::PlannerSettings planner_settings(std::vector<double> clocks_mhz) const {
+    return {std::move(clocks_mhz), critical_c, skin_limit_c, milestone_interval};
+  }
 };
 
 // The defaults, changed by `file` unless it is empty. Throws thermal::ConfigError.

@@ -43,6 +43,7 @@ Config configure(const Flags& flags) {
   apply(config.sysfs_root, flags.sysfs_root);
   apply(config.policy, flags.policy);
   config.phone = flags.phone;
+  config.is_private = flags.is_private;
   config.time_scale = flags.time_scale;
   if (!flags.models.empty()) config.models.clear();
   for (const std::string& text : flags.models) {
@@ -100,6 +101,12 @@ void add_policy(CLI::App& command, std::string& policy, const std::string& by_de
       ->type_name("NAME");
 }
 
+void add_sysfs_root(CLI::App& command, Flags& flags) {
+  command.add_option("--sysfs-root", flags.sysfs_root, "Stands for /sys")
+      ->check(CLI::ExistingDirectory.description(""))
+      ->type_name("DIR");
+}
+
 void add_serve(CLI::App& app, Flags& flags) {
   CLI::App& command = add_command(app, "serve", "Serve frames over gRPC until stopped",
                                   "ebbscaled serve --listen unix:/run/ebbscale.sock");
@@ -108,9 +115,7 @@ void add_serve(CLI::App& app, Flags& flags) {
   command.add_option("--model", flags.models, "Serve this model, not the shipped ones; repeatable")
       ->allow_extra_args(false)
       ->type_name("NAME=FILE");
-  command.add_option("--sysfs-root", flags.sysfs_root, "Stands for /sys")
-      ->check(CLI::ExistingDirectory.description(""))
-      ->type_name("DIR");
+  add_sysfs_root(command, flags);
   add_policy(command, flags.policy, governor::default_policy);
   command.add_option("--phone", flags.phone, "Take heat and clocks from this simulated phone")
       ->type_name("FILE");
@@ -118,8 +123,15 @@ void add_serve(CLI::App& app, Flags& flags) {
       ->check(within(0.1, 1000))
       ->needs("--phone")
       ->type_name("N");
-  command.add_flag("--private", flags.is_private, "For one client: log only errors");
+  command.add_flag("--private", flags.is_private, "For one client: set no clocks, log only errors");
   command.callback([&] { serve(configure(flags)); });
+}
+
+void add_restore(CLI::App& app, Flags& flags) {
+  CLI::App& command = add_command(app, "restore", "Put back the clocks that a killed daemon set",
+                                  "ebbscaled restore --state-dir /var/lib/ebbscale");
+  add_sysfs_root(command, flags);
+  command.callback([&] { restore(configure(flags)); });
 }
 
 void add_bench(CLI::App& app, Flags& flags, BenchOptions& options) {
@@ -183,7 +195,7 @@ void add_simulate(CLI::App& app, Flags& flags, SimulateOptions& options) {
   command.add_option("--minutes", options.minutes, "Of virtual time (default 30)")
       ->check(within(0.001, 1440))
       ->type_name("N");
-  add_policy(command, options.policy, "compare them", {fixed_policy});
+  add_policy(command, options.policy, "compare them", {fixed_policy, bands_policy});
   add_model_file(command, flags);
   command.add_option("--ambient-c", options.ambient_c, "The air, in place of the phone file's")
       ->check(within(-40, 80))
@@ -224,6 +236,7 @@ int run(int argc, char** argv) {
       ->type_name("NAME");
 
   add_serve(app, flags);
+  add_restore(app, flags);
   BenchOptions bench_options;
   add_bench(app, flags, bench_options);
   CompressOptions compress_options;

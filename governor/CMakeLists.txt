@@ -5,6 +5,12 @@ add_library(
   launch/flush_plan.cc
   launch/launch_table.cc
   launch/pipeline.cc
+  milestones.cc
+  planner/frame_times.cc
+  planner/gauge.cc
+  planner/heat_budget.cc
+  planner/planner.cc
+  planner/stream_planner.cc
   policies/atm_policy.cc
   policies/by_name.cc
   simulation/run.cc

@@ -10,6 +10,15 @@ constexpr Seconds slope_window{15};
 constexpr Seconds idle_after{60};
 constexpr Seconds stale_after{10};
 
+Plan with_pin(const Job& job, Plan plan) {
+  if (job.pinned_exit) {
+    plan.exit = *job.pinned_exit;
+    plan.reason = "pinned by the stream";
+    if (plan.period > Seconds(0)) plan.reason += ", and slowed for the heat";
+  }
+  return plan;
+}
+
 }  // namespace
 
 Governor::Governor(std::unique_ptr<Policy> policy, CriticalSources sources)
@@ -20,13 +29,15 @@ void Governor::observe(Seconds now, const thermal::Reading& reading) {
   sampled_.reading = reading;
   sampled_.slope_c_per_s = slope_.c_per_s();
   sampled_at_ = now;
+  policy_->observe(now, reading);
 }
 
 Record Governor::take_record(const Job& job) {
   return {.time = sampled_at_,
           .conditions = conditions(sampled_at_),
           .frames = std::exchange(tally_, {}),
-          .next = preview(job, sampled_at_)};
+          .next = preview(job, sampled_at_),
+          .outlook = outlook()};
 }
 
 Conditions Governor::conditions(Seconds now) const {
@@ -44,27 +55,35 @@ Conditions Governor::conditions(Seconds now) const {
 bool Governor::stale(Seconds now) const { return now - sampled_at_ > stale_after; }
 
 Plan Governor::preview(const Job& job, Seconds now) const {
-  Plan plan = policy_->plan(job, conditions(now));
-  if (job.pinned_exit) {
-    plan.exit = *job.pinned_exit;
-    plan.reason = "pinned by the stream";
+  Plan plan = with_pin(job, policy_->plan(job, conditions(now)));
+  plan.pace.reset();  // it points into the policy, which a record may outlive
+  return plan;
+}
+
+Plan Governor::begin_frame(const Job& job, Seconds now, Seconds waited) {
+  sampled_.critical = conditions(now).critical;
+  last_work_ = now;
+  Plan plan = with_pin(job, policy_->begin_frame(job, conditions(now), now, waited));
+  if (plan.skip) {
+    ++tally_.skipped;
+    drop_frame();
   }
   return plan;
 }
 
-Plan Governor::begin_frame(const Job& job, Seconds now) {
-  sampled_.critical = conditions(now).critical;
-  last_work_ = now;
-  return preview(job, now);
-}
-
-void Governor::end_frame(const FrameOutcome& outcome, Seconds now) {
+void Governor::end_frame(const Job& job, const FrameOutcome& outcome, Seconds now) {
+  policy_->end_frame(job, outcome, now);
   last_work_ = now;
   ++tally_.computed;
   if (outcome.late) ++tally_.late;
   tally_.exit_sum += outcome.exit;
   tally_.gpu_time += outcome.gpu_time;
   tally_.total_time += outcome.total_time;
+  if (outcome.gpu_mhz) {
+    tally_.clocked_time += outcome.kernel_time;
+    tally_.megacycles += outcome.integral([](std::optional<double> mhz) { return *mhz; });
+  }
+  if (!outcome.milestones.empty()) tally_.traces.push_back({now, outcome});
 }
 
 }  // namespace ebbscale::governor

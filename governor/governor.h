@@ -2,28 +2,31 @@
 
 #include <memory>
 #include <optional>
+#include <vector>
 
 #include "governor/policies/policy.h"
 #include "thermal/slope.h"
 
 namespace ebbscale::governor {
 
-using thermal::Seconds;
-
-struct FrameOutcome {
-  int exit = 0;
-  Seconds gpu_time{};
-  Seconds total_time{};  // from its arrival
-  bool late = false;
+// A frame that had milestones.
+struct FrameTrace {
+  Seconds end{};
+  FrameOutcome outcome;
 };
 
 // Sums over the frames that ended between two samples.
 struct FrameTally {
   int computed = 0;
-  int late = 0;  // dropped ones too
+  int late = 0;     // dropped ones too
+  int skipped = 0;  // those of them that the policy gave up
   int exit_sum = 0;
   Seconds gpu_time{};
   Seconds total_time{};
+  // Of the frames whose clock was set.
+  Seconds clocked_time{};
+  double megacycles = 0;
+  std::vector<FrameTrace> traces;
 };
 
 // One second of history.
@@ -32,7 +35,15 @@ struct Record {
   Conditions conditions;
   FrameTally frames;
   Plan next;  // what a frame would have got then
+  std::optional<Outlook> outlook;
 };
+
+// Traces are bulky, so a history keeps them for its last minute. Call this after adding a record.
+void drop_old_traces(auto& records) {
+  constexpr std::size_t kept = 60;
+  if (records.size() <= kept) return;
+  records[records.size() - kept - 1].frames.traces = std::vector<FrameTrace>();
+}
 
 // Turns samples into the conditions that a policy plans from. It has no clock and no lock of its
 // own: callers give the time, and take turns.
@@ -47,9 +58,12 @@ class Governor {
   // What a frame that began now would meet, and get.
   Conditions conditions(Seconds now) const;
   Plan preview(const Job& job, Seconds now) const;
+  std::optional<Outlook> outlook() const { return policy_->outlook(); }
 
-  Plan begin_frame(const Job& job, Seconds now);
-  void end_frame(const FrameOutcome& outcome, Seconds now);
+  // A frame that the plan skips has no end.
+  Plan begin_frame(const Job& job, Seconds now, Seconds waited = {});
+  void end_frame(const Job& job, const FrameOutcome& outcome, Seconds now);
+  void end_stream(std::uint64_t stream) { policy_->end_stream(stream); }
   // A frame fell due before it could begin.
   void drop_frame() { ++tally_.late; }
 

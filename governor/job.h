@@ -4,12 +4,26 @@
 #include <optional>
 #include <vector>
 
+#include "thermal/reading.h"
+
 namespace ebbscale::governor {
+
+using thermal::Seconds;
+
+struct LayerProfile {
+  int id = 0;  // the same in every exit that runs the layer
+  double macs_per_pixel = 0;
+
+  bool operator==(const LayerProfile&) const = default;
+};
 
 // One of a model's exits, in plain numbers.
 struct ExitProfile {
   double macs_per_pixel = 0;
   std::optional<double> psnr_db;
+  std::vector<LayerProfile> layers;  // in order; with none, the exit is one piece of work
+
+  bool operator==(const ExitProfile&) const = default;
 };
 
 // A stream of like frames. Exits are counted from 1, the cheapest.
@@ -18,8 +32,16 @@ struct Job {
   std::int64_t pixels = 0;  // of an input frame
   double fps = 0;           // 0 is unpaced: each frame starts when the last one ends
   std::optional<int> pinned_exit;
+  // From a live frame's arrival, or from an unpaced one's start. A live job has one anyway.
+  std::optional<Seconds> asked_deadline;
+  std::uint64_t stream = 0;  // tells the jobs apart that run at the same time
 
   int deepest_exit() const { return static_cast<int>(exits.size()); }
+  bool live() const { return fps > 0; }
+  std::optional<Seconds> deadline() const {
+    return asked_deadline || !live() ? asked_deadline : Seconds(1 / fps);
+  }
+  bool operator==(const Job&) const = default;
 };
 
 }  // namespace ebbscale::governor

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstring>
+#include <tuple>
 
 #include "kernels/chroma_filter.h"
 
@@ -56,18 +57,53 @@ FramePass::FramePass(Lane& lane, const Network& network, int exit, const FrameFo
       network_(network),
       format_(format),
       frame_(lane.arena.frame(format.bytes())),
-      picture_(lane.arena.picture(format.doubled().bytes())) {
+      picture_(lane.arena.picture(format.doubled().bytes())),
+      strips_(plan_strips(network, lane.arena, format)),
+      steps_(steps_for(exit)) {
   require_size(format, pixels.size());
-  if (format.layout != Layout::grey) steps_.push_back({Step::chroma});
-  int tallest = 0;
-  for (const Strip& strip : plan_strips(network, lane.arena, format)) {
-    tallest = std::max(tallest, strip.rows);
-    steps_.push_back({Step::import, strip});
-    for (const Stop& stop : network.route(exit)) steps_.push_back({Step::layer, strip, stop});
-  }
+  const int tallest = std::ranges::max(strips_, {}, &Strip::rows).rows;
   slots_ = lane.arena.tensors(network.slots(format, tallest));
   with_mapped(queue_, frame_, CL_MAP_WRITE_INVALIDATE_REGION, pixels.size(),
               [&](void* to) { std::memcpy(to, pixels.data(), pixels.size()); });
+}
+
+std::vector<FramePass::Step> FramePass::steps_for(int exit) const {
+  std::vector<Step> steps;
+  if (format_.layout != Layout::grey) steps.push_back({Step::chroma});
+  for (const Strip& strip : strips_) {
+    steps.push_back({Step::import, strip});
+    for (const Stop& stop : network_.route(exit)) steps.push_back({Step::layer, strip, stop});
+  }
+  return steps;
+}
+
+double FramePass::macs_of(const Step& step) const {
+  if (step.kind != Step::layer) return 0;
+  return static_cast<double>(network_.graph().layers[step.stop.layer].macs_per_pixel) *
+         format_.width * step.strip.rows;
+}
+
+std::size_t FramePass::shared_with(int exit) const {
+  const auto work = [](const Step& step) {
+    const auto& [layer, input, residual, output] = step.stop;
+    return std::tuple(step.kind, step.strip.top, layer, input, residual, output);
+  };
+  const std::vector<Step> others = steps_for(exit);
+  return std::ranges::mismatch(steps_, others, {}, work, work).in1 - steps_.begin();
+}
+
+void FramePass::leave_at(int exit) {
+  if (next_ > shared_with(exit)) throw std::logic_error("the frame has passed that exit");
+  std::vector<Step> steps = steps_for(exit);
+  std::move(steps_.begin(), steps_.begin() + static_cast<std::ptrdiff_t>(next_), steps.begin());
+  steps_ = std::move(steps);
+}
+
+std::chrono::nanoseconds FramePass::wait_for(std::size_t count) const {
+  const EventHandle& event = steps_.at(count - 1).event;
+  cl_event last = event.get();
+  check("clWaitForEvents", clWaitForEvents(1, &last));
+  return interval_of(event).end;
 }
 
 void FramePass::enqueue(std::size_t count) {

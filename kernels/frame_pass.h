@@ -46,10 +46,20 @@ class FramePass {
   // Enqueues the next `count` kernels, or as many as remain, without flushing.
   void enqueue(std::size_t count);
   void flush();
+  // Waits for the first `count` kernels, and returns when they ended, on the device's clock.
+  std::chrono::nanoseconds wait_for(std::size_t count) const;
+
+  double macs_of(const Step& step) const;
+  // How many of the first steps another exit would take too.
+  std::size_t shared_with(int exit) const;
+  // Replaces the steps that remain. No more than shared_with(exit) may have been enqueued.
+  void leave_at(int exit);
+
   // Runs whatever remains, waits, and downloads the doubled frame. Throws if any kernel failed.
   void finish(std::span<std::uint8_t> picture);
 
  private:
+  std::vector<Step> steps_for(int exit) const;
   EventHandle launch(const Step& step) const;
   EventHandle launch_chroma() const;
 
@@ -59,6 +69,7 @@ class FramePass {
   cl_mem frame_;
   cl_mem picture_;
   std::vector<cl_mem> slots_;
+  std::vector<Strip> strips_;
   std::vector<Step> steps_;
   std::size_t next_ = 0;
 };

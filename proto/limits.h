@@ -13,6 +13,11 @@ inline constexpr int max_short_side = 2304;
 inline constexpr int max_request_bytes = max_long_side * max_short_side * 3 * 2 + 1024;
 inline constexpr int max_reply_bytes = 4 * max_request_bytes;
 
+inline constexpr double least_live_fps = 0.01;
+inline constexpr double most_live_fps = 1000;
+
+constexpr bool deadline_allowed(double ms) { return ms >= 0.01 && ms <= 3'600'000; }
+
 constexpr bool frame_size_allowed(std::int64_t width, std::int64_t height) {
   const auto [short_side, long_side] = std::minmax(width, height);
   return short_side >= 1 && short_side <= max_short_side && long_side <= max_long_side;

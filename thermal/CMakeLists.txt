@@ -2,6 +2,8 @@ add_library(
   ebbscale_thermal STATIC
   slope.cc
   toml_file.cc
+  clocks/clock_device.cc
+  clocks/held_clock.cc
   sensors/android_thermal.cc
   sensors/device_profile.cc
   sensors/device_sensors.cc

@@ -28,4 +28,13 @@ std::optional<double> Slope::c_per_s() const {
   return covariance / variance;
 }
 
+double Slope::latest_c() const {
+  const double slope = c_per_s().value_or(0);
+  double sum = 0;
+  for (const Point& point : points_) {
+    sum += point.celsius + slope * (points_.back().time - point.time).count();
+  }
+  return sum / static_cast<double>(points_.size());
+}
+
 }  // namespace ebbscale::thermal

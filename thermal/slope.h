@@ -16,6 +16,8 @@ class Slope {
   void add(Seconds time, std::optional<double> celsius);
   // cov(time, temperature) / var(time); empty until there are two samples.
   std::optional<double> c_per_s() const;
+  // The fitted line's value at the last sample, of which there must be one.
+  double latest_c() const;
 
  private:
   struct Point {

@@ -18,6 +18,8 @@ struct UpscaleOptions {
   std::string output;
   std::string model;
   int exit = 0;  // 0 leaves it to the daemon's policy
+  bool live = false;
+  std::optional<double> deadline_ms;
   std::string start;
   std::string duration;
   std::string codec;

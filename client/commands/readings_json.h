@@ -20,6 +20,11 @@ void add_readings(const Message& from, Json& object) {
   object["gpu_cap_mhz"] = value_or_null(from.has_gpu_cap_mhz(), from.gpu_cap_mhz());
   object["gpu_ms"] = value_or_null(from.has_gpu_ms(), from.gpu_ms());
   object["frame_ms"] = value_or_null(from.has_frame_ms(), from.frame_ms());
+  object["limit_c"] = value_or_null(from.has_limit_c(), from.limit_c());
+  object["forecast_c"] = value_or_null(from.has_forecast_c(), from.forecast_c());
+  object["load"] = value_or_null(from.has_load(), from.load());
+  object["load_budget"] = value_or_null(from.has_load_budget(), from.load_budget());
+  object["skipped_frames"] = from.skipped_frames();
   object["simulated"] = from.simulated();
 }
 

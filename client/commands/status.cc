@@ -25,6 +25,7 @@ Json to_json(const v1::Status& status) {
     models.push_back({{"name", model.name()}, {"exits", exits}});
   }
   const v1::LaunchStatus& launch = status.launch();
+  const v1::ClockStatus& clocks = status.clocks();
   Json object{
       {"version", status.version()},
       {"device", status.device()},
@@ -49,6 +50,13 @@ Json to_json(const v1::Status& status) {
       {"sensor_faults", list_of(status.sensor_faults())},
       {"critical_source", value_or_null(status.has_critical_c(), status.critical_source())},
       {"boundaries_c", list_of(status.boundaries_c())},
+      {"limit_source", value_or_null(status.has_limit_c(), status.limit_source())},
+      {"clock_devices", list_of(clocks.devices())},
+      {"clock_note", value_or_null(!clocks.note().empty(), clocks.note())},
+      {"clocks_held", clocks.held()},
+      {"clock_changes", clocks.changes()},
+      {"clock_writes_refused", clocks.refused()},
+      {"clocks_overwritten", clocks.overwritten()},
   };
   add_readings(status, object);
   return object;
@@ -62,6 +70,14 @@ template <class Names>
 std::string temperature_text(double celsius, const Names& sensors) {
   const std::string text = fmt::format("{:.1f} °C", celsius);
   return sensors.empty() ? text : fmt::format("{}, from {}", text, fmt::join(sensors, ", "));
+}
+
+std::string control_text(const v1::ClockStatus& clocks) {
+  if (clocks.devices().empty()) return "no clock is set: " + clocks.note();
+  return fmt::format("{}, {}; {}, {} refused, {} overwritten{}", fmt::join(clocks.devices(), ", "),
+                     clocks.held() ? "held" : "released", count_text(clocks.changes(), "change"),
+                     clocks.refused(), clocks.overwritten(),
+                     clocks.note().empty() ? "" : "; " + clocks.note());
 }
 
 void print_heat(const v1::Status& status) {
@@ -86,11 +102,20 @@ void print_heat(const v1::Status& status) {
     }
     row("headroom", text);
   }
+  if (status.has_limit_c()) {
+    row("limit", fmt::format("{:.1f} °C ({}); forecast {:.1f} °C", status.limit_c(),
+                             status.limit_source(), status.forecast_c()));
+    row("load",
+        fmt::format("{:.2f}", status.load()) +
+            (status.has_load_budget() ? fmt::format(", of {:.2f} allowed", status.load_budget())
+                                      : ""));
+  }
   if (status.has_gpu_mhz()) {
     std::string text = fmt::format("{:.0f} MHz", status.gpu_mhz());
     if (status.has_gpu_cap_mhz()) text += fmt::format(", of {:.0f} allowed", status.gpu_cap_mhz());
     row("clock", text);
   }
+  row("control", control_text(status.clocks()));
   if (status.has_throttled()) row("throttled", status.throttled() ? "yes" : "no");
   for (const std::string& fault : status.sensor_faults()) row("fault", fault);
 }

@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "client/commands/commands.h"
 #include "client/commands/json.h"
 #include "client/pipeline/pipeline.h"
@@ -9,6 +11,7 @@
 #include "client/terminal/messages.h"
 #include "client/terminal/progress.h"
 #include "proto/ebbscale.pb.h"
+#include "proto/limits.h"
 
 extern "C" {
 #include <libavutil/parseutils.h>
@@ -20,6 +23,8 @@ namespace {
 struct Tally {
   std::int64_t frames = 0;
   std::vector<std::int64_t> frames_by_exit;
+  std::int64_t late = 0;
+  std::int64_t skipped = 0;
   double gpu_ms = 0;
   double elapsed_s = 0;
 };
@@ -42,12 +47,15 @@ SourceOptions part_to_read(const UpscaleOptions& options) {
   return part;
 }
 
-Tally upscale_frames(Source& source, FrameStream& stream, Sink& sink, int exits) {
+Tally upscale_frames(Source& source, FrameStream& stream, Sink& sink, int exits, bool live) {
   Tally tally{.frames_by_exit = std::vector<std::int64_t>(exits)};
   const std::optional<double> length_s = source.length_s();
   ProgressBar bar;
-  run_pipeline(source, stream, sink, [&](const v1::UpscaleReply& reply, double done_s) {
+  run_pipeline(source, stream, sink, live, [&](const v1::UpscaleReply& reply, double done_s) {
     ++tally.frames;
+    tally.skipped += reply.skipped();
+    if (reply.skipped()) return;
+    tally.late += reply.late();
     ++tally.frames_by_exit.at(reply.exit() - 1);
     tally.gpu_ms += reply.gpu_ms();
     bar.show({.frames = tally.frames,
@@ -68,6 +76,8 @@ std::string summary(const Tally& tally, const OutputFile& file, const AVCodecCon
     exits +=
         fmt::format("{} {} at exit {}", exits.empty() ? ";" : ",", tally.frames_by_exit[i], i + 1);
   }
+  if (tally.late > 0) exits += fmt::format("; {} late", tally.late);
+  if (tally.skipped > 0) exits += fmt::format("; {} skipped", tally.skipped);
   return fmt::format("wrote {}: {} of {}×{} in {:.1f} s, {:.1f} frames/s{}", file.name(),
                      count_text(tally.frames, "frame"), encoder.width, encoder.height,
                      tally.elapsed_s, tally.frames / tally.elapsed_s, exits);
@@ -78,6 +88,9 @@ std::string summary(const Tally& tally, const OutputFile& file, const AVCodecCon
 void run_upscale(const SharedOptions& shared, const UpscaleOptions& options) {
   if (shared.json && options.output == "-") {
     throw std::invalid_argument("--json and the video cannot both go to stdout; name a file");
+  }
+  if (const auto ms = options.deadline_ms; ms && !proto::deadline_allowed(*ms)) {
+    throw std::invalid_argument("--deadline-ms must be from 0.01 to 3600000");
   }
   catch_interrupts();
 
@@ -106,6 +119,11 @@ void run_upscale(const SharedOptions& shared, const UpscaleOptions& options) {
   v1::StreamSettings settings = stream_settings(source.video());
   settings.set_model(model.name());
   settings.set_exit(options.exit);
+  settings.set_deadline_ms(options.deadline_ms.value_or(0));
+  if (options.live) {
+    settings.set_live_fps(
+        std::clamp(av_q2d(source.video().frame_rate), proto::least_live_fps, proto::most_live_fps));
+  }
   sink.begin();
 
   say(fmt::format("using {}, model {}, on {}", connection.description(), model_label,
@@ -115,7 +133,7 @@ void run_upscale(const SharedOptions& shared, const UpscaleOptions& options) {
   Tally tally;
   try {
     FrameStream stream(connection, settings);
-    tally = upscale_frames(source, stream, sink, model.exits_size());
+    tally = upscale_frames(source, stream, sink, model.exits_size(), options.live);
   } catch (const OutputClosed&) {
     return;
   } catch (const std::exception& error) {
@@ -135,9 +153,11 @@ void run_upscale(const SharedOptions& shared, const UpscaleOptions& options) {
                 {"model", model_label},
                 {"frames", tally.frames},
                 {"frames_by_exit", tally.frames_by_exit},
+                {"late_frames", tally.late + tally.skipped},
+                {"skipped_frames", tally.skipped},
                 {"elapsed_s", tally.elapsed_s},
                 {"frames_per_s", tally.frames / tally.elapsed_s},
-                {"mean_gpu_ms", tally.gpu_ms / tally.frames},
+                {"mean_gpu_ms", tally.gpu_ms / (tally.frames - tally.skipped)},
                 {"notes", notes},
                 {"damage", value_or_null(!source.damage().empty(), source.damage())}});
   }

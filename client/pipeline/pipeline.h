@@ -13,6 +13,8 @@ using FrameObserver = std::function<void(const v1::UpscaleReply& reply, double d
 
 // Runs all of `source` through the daemon into `sink`. One thread decodes and sends while this one
 // receives and encodes, with a few frames between them, so that the daemon is never idle.
-void run_pipeline(Source& source, FrameStream& stream, Sink& sink, const FrameObserver& observe);
+// If `live`, no frame is sent before its time. A skipped frame repeats the last picture.
+void run_pipeline(Source& source, FrameStream& stream, Sink& sink, bool live,
+                  const FrameObserver& observe);
 
 }  // namespace ebbscale::client

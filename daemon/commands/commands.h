@@ -7,6 +7,8 @@ namespace ebbscale::daemon {
 
 // Runs until SIGINT or SIGTERM.
 void serve(const Config& config);
+// Puts back the clocks that a killed daemon left set.
+void restore(const Config& config);
 
 struct BenchOptions {
   int width = 0;
@@ -32,8 +34,9 @@ struct CalibrateOptions {
 
 void calibrate(const Config& config, const CalibrateOptions& options);
 
-// The policy that only `simulate` has: one exit and one clock throughout.
+// The policies that only `simulate` has: one exit and one clock throughout, and bands of headroom.
 inline constexpr const char* fixed_policy = "fixed";
+inline constexpr const char* bands_policy = "bands";
 
 struct SimulateOptions {
   std::string phone = "reference";

@@ -11,6 +11,7 @@
 #include "daemon/heat/job.h"
 #include "daemon/heat/telemetry.h"
 #include "daemon/rpc/stream_settings.h"
+#include "governor/policies/bands_policy.h"
 #include "governor/policies/by_name.h"
 #include "governor/policies/fixed_policy.h"
 #include "governor/simulation/run.h"
@@ -42,8 +43,10 @@ double clock_near(const thermal::PhoneSpec& phone, double mhz) {
 
 std::unique_ptr<governor::Policy> make_policy(const std::string& name,
                                               const thermal::PhoneSpec& phone,
+                                              const governor::PlannerSettings& settings,
                                               std::optional<double> gpu_mhz) {
-  if (name != fixed_policy) return governor::make_policy(name);
+  if (name == bands_policy) return std::make_unique<governor::BandsPolicy>();
+  if (name != fixed_policy) return governor::make_policy(name, settings);
   if (gpu_mhz) gpu_mhz = clock_near(phone, *gpu_mhz);
   return std::make_unique<governor::FixedPolicy>(gpu_mhz);
 }
@@ -75,12 +78,14 @@ void simulate(const Config& config, const SimulateOptions& options) {
   if (options.policy.empty()) {
     policies.assign(governor::policy_names.begin(), governor::policy_names.end());
   }
+  const thermal::SimulatedPhone new_phone(phone, options.seed);
+  const auto settings = config.planner_settings(new_phone.clocks_mhz());
   std::vector<PolicySummary> summaries;
   for (const std::string& policy : policies) {
     const governor::Run run = governor::simulate(
-        thermal::SimulatedPhone(phone, options.seed),
-        {make_policy(policy, phone, options.gpu_mhz), {.config_c = config.critical_c}}, job,
-        thermal::Seconds(60 * options.minutes));
+        new_phone,
+        {make_policy(policy, phone, settings, options.gpu_mhz), {.config_c = config.critical_c}},
+        job, thermal::Seconds(60 * options.minutes));
     if (!options.save.empty()) save({policy, phone.name, /*simulated=*/true}, run, options.save);
     summaries.push_back({policy, run.summary});
   }

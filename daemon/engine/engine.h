@@ -7,6 +7,7 @@
 #include <deque>
 #include <functional>
 #include <map>
+#include <memory>
 #include <mutex>
 #include <optional>
 #include <string>
@@ -26,19 +27,22 @@ using Milliseconds = std::chrono::duration<double, std::milli>;
 struct StreamSpec {
   const Model* model = nullptr;
   kernels::FrameFormat format;
-  int pinned_exit = 0;  // 0 leaves it to the policy
+  governor::Job job;
 };
 
 struct FrameResult {
-  std::string error;  // if not empty, nothing else holds
-  std::string pixels;
-  governor::Plan plan;
-  Milliseconds queue_time{}, gpu_time{};
+  std::string error;   // if not empty, nothing else holds
+  std::string pixels;  // none if the frame was skipped
+  std::string reason;
+  bool skipped = false;
+  governor::FrameOutcome outcome;
 };
 
 struct EngineCounts {
   int streams = 0;
   std::vector<std::uint64_t> frames_by_exit;
+  std::uint64_t late = 0;  // skipped ones too
+  std::uint64_t skipped = 0;
 };
 
 class Engine {
@@ -52,7 +56,7 @@ class Engine {
   ~Engine();
 
   // Nothing if max_streams are open.
-  std::optional<StreamId> open(const StreamSpec& spec);
+  std::optional<StreamId> open(StreamSpec spec);
   // A stream's frames are done in order.
   void submit(StreamId stream, std::string pixels, Receiver receiver);
   // Drops the stream's waiting frames. One that has started still reaches its receiver.
@@ -64,17 +68,23 @@ class Engine {
   struct Job {
     std::string pixels;
     Receiver receiver;
-    Clock::time_point submitted;
+    Clock::time_point arrival;
+    bool first;  // it is never skipped, since the client would have no picture to repeat
   };
   struct Stream {
-    StreamSpec spec;
+    std::shared_ptr<const StreamSpec> spec;
     std::deque<Job> jobs;
     Milliseconds served{};  // the device's time, shared out evenly
+    Clock::time_point rest_until;
+    std::optional<Clock::time_point> last_arrival;
+    Clock::time_point last_drop;
   };
 
   void run();
   std::optional<StreamId> least_served() const;
-  FrameResult process(const StreamSpec& spec, const Job& job);
+  void wait_for_work(std::unique_lock<std::mutex>& lock);
+  FrameResult process(const StreamSpec& spec, const Job& job, Clock::time_point& rest_until);
+  void count(const FrameResult& result);
 
   kernels::Lane lane_;
   Launcher& launcher_;
@@ -84,7 +94,7 @@ class Engine {
   std::map<StreamId, Stream> streams_;
   StreamId next_id_ = 0;
   Milliseconds served_level_{};  // what the latest frame's stream had been served before it
-  std::vector<std::uint64_t> frames_by_exit_;
+  EngineCounts counts_;
   bool stopping_ = false;
   std::thread thread_;
 };

@@ -2,6 +2,8 @@
 
 #include <ctime>
 
+#include "daemon/heat/limits_file.h"
+
 namespace ebbscale::daemon {
 namespace {
 
@@ -14,26 +16,49 @@ Seconds since_boot() {
   return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
 }
 
+governor::PlannerSettings settings_for(const Config& config, const thermal::DeviceProfile& profile,
+                                       const ClockControl& clocks) {
+  auto settings = config.planner_settings(clocks.table_mhz());
+  if (!settings.critical_c) settings.critical_c = profile.critical_c;
+  keep_learnt_limits(settings, config.kernels.state_dir,
+                     profile.name + '\n' + weakly_canonical(config.sysfs_root).string());
+  return settings;
+}
+
 }  // namespace
 
 DeviceHeat::DeviceHeat(const Config& config, const thermal::DeviceProfile& profile,
-                       governor::Job shown_job)
+                       std::unique_ptr<ClockControl> clocks, governor::Job shown_job)
     : Heat({.policy = config.policy, .profile = profile.name},
-           {.config_c = config.critical_c, .profile_c = profile.critical_c}, std::move(shown_job)),
+           {.config_c = config.critical_c, .profile_c = profile.critical_c},
+           settings_for(config, profile, *clocks), std::move(shown_job)),
       started_(since_boot()),
-      device_(profile, config.sysfs_root) {
+      device_(profile, config.sysfs_root),
+      clocks_(std::move(clocks)) {
   sample();
   ticker_.emplace(Seconds(1), [this] { sample(); });
 }
 
-governor::Plan DeviceHeat::begin_frame(const governor::Job& job) {
+governor::Plan DeviceHeat::begin_frame(const governor::Job& job, Seconds waited) {
   const std::scoped_lock lock(mutex_);
-  return governor_.begin_frame(job, now());
+  return governor_.begin_frame(job, now(), waited);
 }
 
-void DeviceHeat::end_frame(const std::optional<governor::FrameOutcome>& outcome) {
+void DeviceHeat::end_frame(const governor::Job& job,
+                           const std::optional<governor::FrameOutcome>& outcome) {
+  if (!outcome) return clocks_->release();
   const std::scoped_lock lock(mutex_);
-  if (outcome) governor_.end_frame(*outcome, now());
+  governor_.end_frame(job, *outcome, now());
+}
+
+void DeviceHeat::drop_frame() {
+  const std::scoped_lock lock(mutex_);
+  governor_.drop_frame();
+}
+
+void DeviceHeat::end_stream(std::uint64_t stream) {
+  const std::scoped_lock lock(mutex_);
+  governor_.end_stream(stream);
 }
 
 Seconds DeviceHeat::now() const { return since_boot() - started_; }
@@ -42,7 +67,8 @@ void DeviceHeat::sample() {
   std::unique_lock lock(mutex_);
   const bool busy = governor_.worked_since_sample();
   lock.unlock();  // a driver may take its time
-  const thermal::Reading reading = device_.read(busy);
+  thermal::Reading reading = device_.read(busy);
+  clocks_->amend(reading);
   lock.lock();
   governor_.observe(now(), reading);
   record(device_.report());

@@ -10,10 +10,16 @@ namespace ebbscale::daemon {
 // Samples a real device once a second.
 class DeviceHeat final : public Heat {
  public:
-  DeviceHeat(const Config& config, const thermal::DeviceProfile& profile, governor::Job shown_job);
+  DeviceHeat(const Config& config, const thermal::DeviceProfile& profile,
+             std::unique_ptr<ClockControl> clocks, governor::Job shown_job);
 
-  governor::Plan begin_frame(const governor::Job& job) override;
-  void end_frame(const std::optional<governor::FrameOutcome>& outcome) override;
+  governor::Plan begin_frame(const governor::Job& job, thermal::Seconds waited) override;
+  void end_frame(const governor::Job& job,
+                 const std::optional<governor::FrameOutcome>& outcome) override;
+  void set_clock(double gpu_mhz) override { clocks_->set(gpu_mhz); }
+  void drop_frame() override;
+  void end_stream(std::uint64_t stream) override;
+  ClockReport clocks() const override { return clocks_->report(); }
 
  private:
   thermal::Seconds now() const override;
@@ -21,7 +27,10 @@ class DeviceHeat final : public Heat {
 
   thermal::Seconds started_;
   thermal::DeviceSensors device_;
-  std::optional<Ticker> ticker_;  // last, so that it stops first
+  std::unique_ptr<ClockControl> clocks_;
+  // Last, so that they stop first. The clocks have their own, since a sensor may hang the other.
+  std::optional<Ticker> ticker_;
+  Ticker idle_ticker_{thermal::Seconds(1), [this] { clocks_->release_if_idle(); }};
 };
 
 }  // namespace ebbscale::daemon

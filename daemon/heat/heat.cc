@@ -16,7 +16,9 @@ std::unique_ptr<Heat> Heat::start(const Config& config, governor::Job shown_job)
         config.profile.empty()
             ? thermal::detect_device_profile(shipped_files() / "configs/devices", config.sysfs_root)
             : thermal::load_device_profile(config.profile);
-    heat = std::make_unique<DeviceHeat>(config, profile, std::move(shown_job));
+    auto clocks = std::make_unique<ClockControl>(
+        config, config.clock_devices.empty() ? profile.clock_devices : config.clock_devices);
+    heat = std::make_unique<DeviceHeat>(config, profile, std::move(clocks), std::move(shown_job));
   } else {
     heat = std::make_unique<SimulatedHeat>(
         config, thermal::load_phone_spec(find_phone(config.phone)), std::move(shown_job));
@@ -27,17 +29,24 @@ std::unique_ptr<Heat> Heat::start(const Config& config, governor::Job shown_job)
   return heat;
 }
 
-Heat::Heat(RunLabel label, governor::CriticalSources sources, governor::Job shown_job)
-    : governor_(governor::make_policy(label.policy), sources),
+Heat::Heat(RunLabel label, governor::CriticalSources sources,
+           const governor::PlannerSettings& settings, governor::Job shown_job)
+    : governor_(governor::make_policy(label.policy, settings), sources),
       label_(std::move(label)),
       shown_job_(std::move(shown_job)) {}
 
 Heat::Snapshot Heat::snapshot() const {
   const std::scoped_lock lock(mutex_);
   const thermal::Seconds time = now();
-  Snapshot snapshot{governor_.conditions(time), governor_.preview(shown_job_, time), sensors_};
+  Snapshot snapshot{governor_.conditions(time), governor_.preview(shown_job_, time), sensors_,
+                    governor_.outlook()};
   if (governor_.stale(time)) snapshot.sensors = {.faults = {"reading the sensors has hung"}};
   return snapshot;
+}
+
+std::optional<double> Heat::gpu_mhz() const {
+  const std::scoped_lock lock(mutex_);
+  return governor_.conditions(now()).reading.gpu_mhz;
 }
 
 void Heat::record(thermal::SensorReport sensors) {

@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 
+#include "daemon/clocks/clock_control.h"
 #include "daemon/config.h"
 #include "daemon/heat/history.h"
 #include "governor/governor.h"
@@ -27,6 +28,7 @@ class Heat {
     governor::Conditions conditions;
     governor::Plan next;
     thermal::SensorReport sensors;
+    std::optional<governor::Outlook> outlook;
   };
 
   // Starts sampling, with the first sample taken. Snapshots and records show the plan for
@@ -34,16 +36,26 @@ class Heat {
   static std::unique_ptr<Heat> start(const Config& config, governor::Job shown_job);
   virtual ~Heat() = default;
 
-  // For the engine, in pairs. Neither waits for a sensor. A frame that failed has no outcome.
-  virtual governor::Plan begin_frame(const governor::Job& job) = 0;
-  virtual void end_frame(const std::optional<governor::FrameOutcome>& outcome) = 0;
+  // For the engine. None waits for a sensor. A frame that began and was not skipped must be ended;
+  // one that failed has no outcome.
+  virtual governor::Plan begin_frame(const governor::Job& job, thermal::Seconds waited) = 0;
+  virtual void set_clock(double gpu_mhz) = 0;
+  virtual void end_frame(const governor::Job& job,
+                         const std::optional<governor::FrameOutcome>& outcome) = 0;
+  // A live frame fell due before it could begin.
+  virtual void drop_frame() = 0;
+  virtual void end_stream(std::uint64_t stream) = 0;
 
+  virtual ClockReport clocks() const = 0;
   const RunLabel& label() const { return label_; }
   const History& history() const { return history_; }
   Snapshot snapshot() const;
+  // As last sampled.
+  std::optional<double> gpu_mhz() const;
 
  protected:
-  Heat(RunLabel label, governor::CriticalSources sources, governor::Job shown_job);
+  Heat(RunLabel label, governor::CriticalSources sources, const governor::PlannerSettings& settings,
+       governor::Job shown_job);
 
   // These need the mutex held.
   virtual thermal::Seconds now() const = 0;

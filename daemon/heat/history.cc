@@ -10,6 +10,7 @@ void History::add(Record record) {
   const std::scoped_lock lock(mutex_);
   if (records_.size() == capacity) records_.pop_front();
   records_.push_back(std::move(record));
+  governor::drop_old_traces(records_);
   added_.notify_all();
 }
 

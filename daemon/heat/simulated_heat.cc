@@ -1,5 +1,11 @@
 #include "daemon/heat/simulated_heat.h"
 
+#include <fstream>
+#include <sstream>
+
+#include "daemon/folders.h"
+#include "daemon/heat/limits_file.h"
+
 namespace ebbscale::daemon {
 namespace {
 
@@ -8,26 +14,39 @@ using thermal::Seconds;
 // A shorter gap between real frames is a busy client, not the end of its video.
 constexpr std::chrono::milliseconds longest_gap{500};
 
+// A phone whose file has changed is another phone.
+governor::PlannerSettings settings_for(const Config& config, const thermal::PhoneSpec& phone) {
+  auto settings = config.planner_settings(thermal::SimulatedPhone(phone, 0).clocks_mhz());
+  std::ostringstream file;
+  file << std::ifstream(find_phone(config.phone)).rdbuf();
+  keep_learnt_limits(settings, config.kernels.state_dir, file.str());
+  return settings;
+}
+
 }  // namespace
 
 SimulatedHeat::SimulatedHeat(const Config& config, const thermal::PhoneSpec& phone,
                              governor::Job shown_job)
     : Heat({.policy = config.policy, .profile = phone.name, .simulated = true},
-           {.config_c = config.critical_c}, std::move(shown_job)),
+           {.config_c = config.critical_c}, settings_for(config, phone), std::move(shown_job)),
       simulation_(thermal::SimulatedPhone(phone, /*seed=*/1), governor_) {
   simulation_.sample();
   record({});
   ticker_.emplace(Seconds(1 / config.time_scale), [this] { run_one_second(); });
 }
 
-governor::Plan SimulatedHeat::begin_frame(const governor::Job& job) {
+governor::Plan SimulatedHeat::begin_frame(const governor::Job& job, Seconds /*waited*/) {
   const std::scoped_lock lock(mutex_);
   flowing_ = job;
-  flowing_until_ = WallClock::time_point::max();
-  return governor_.preview(job, now());
+  flowing_->stream = 0;  // so that like streams, one after another, are one job to the phone
+  governor::Plan plan = governor_.preview(*flowing_, now());
+  flowing_until_ = plan.skip ? WallClock::now() + longest_gap : WallClock::time_point::max();
+  plan.period = {};  // the phone does the resting
+  return plan;
 }
 
-void SimulatedHeat::end_frame(const std::optional<governor::FrameOutcome>& /*outcome*/) {
+void SimulatedHeat::end_frame(const governor::Job& /*job*/,
+                              const std::optional<governor::FrameOutcome>& /*outcome*/) {
   const std::scoped_lock lock(mutex_);
   flowing_until_ = WallClock::now() + longest_gap;
 }

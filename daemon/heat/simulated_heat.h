@@ -16,8 +16,14 @@ class SimulatedHeat final : public Heat {
  public:
   SimulatedHeat(const Config& config, const thermal::PhoneSpec& phone, governor::Job shown_job);
 
-  governor::Plan begin_frame(const governor::Job& job) override;
-  void end_frame(const std::optional<governor::FrameOutcome>& outcome) override;
+  governor::Plan begin_frame(const governor::Job& job, thermal::Seconds waited) override;
+  void end_frame(const governor::Job& job,
+                 const std::optional<governor::FrameOutcome>& outcome) override;
+  // The phone has frames, streams and a clock of its own.
+  void set_clock(double /*gpu_mhz*/) override {}
+  void drop_frame() override {}
+  void end_stream(std::uint64_t /*stream*/) override {}
+  ClockReport clocks() const override { return {.note = "the phone's clock is simulated"}; }
 
  private:
   using WallClock = std::chrono::steady_clock;

@@ -11,6 +11,7 @@ constexpr int history_version = 1;
 // The fields that v1::Status and v1::Sample both have.
 template <class Message>
 void set_readings(const governor::Conditions& conditions, const governor::Plan& next,
+                  const std::optional<governor::Outlook>& outlook,
                   const governor::FrameTally& frames, Message& message) {
   const auto& [reading, slope_c_per_s, critical] = conditions;
   if (reading.gpu_c) message.set_gpu_temp_c(*reading.gpu_c);
@@ -23,6 +24,12 @@ void set_readings(const governor::Conditions& conditions, const governor::Plan& 
   if (reading.gpu_cap_mhz) message.set_gpu_cap_mhz(*reading.gpu_cap_mhz);
   if (slope_c_per_s) message.set_slope_c_per_s(*slope_c_per_s);
   if (critical) message.set_critical_c(critical->celsius);
+  if (outlook) {
+    message.set_limit_c(outlook->limit_c);
+    message.set_forecast_c(outlook->forecast_c);
+    message.set_load(outlook->load);
+    if (outlook->budget) message.set_load_budget(*outlook->budget);
+  }
   message.set_exit(next.exit);
   message.set_exit_reason(next.reason);
   if (frames.computed > 0) {
@@ -31,11 +38,39 @@ void set_readings(const governor::Conditions& conditions, const governor::Plan& 
   }
 }
 
+void set_trace(const governor::FrameTrace& frame, v1::FrameTrace& trace) {
+  trace.set_end_s(frame.end.count());
+  trace.set_gpu_ms(1000 * frame.outcome.gpu_time.count());
+  trace.set_exit(frame.outcome.exit);
+  trace.set_late(frame.outcome.late);
+  if (frame.outcome.gpu_mhz) trace.set_gpu_mhz(*frame.outcome.gpu_mhz);
+  for (const auto& milestone : frame.outcome.milestones)
+    describe(milestone, *trace.add_milestones());
+}
+
+void set_clocks(const ClockReport& report, v1::ClockStatus& clocks) {
+  for (const auto& device : report.devices) clocks.add_devices(device);
+  clocks.set_note(report.note);
+  clocks.set_held(report.held);
+  clocks.set_changes(report.counts.changes);
+  clocks.set_refused(report.counts.refused);
+  clocks.set_overwritten(report.counts.overwritten);
+}
+
 }  // namespace
 
+void describe(const governor::Milestone& milestone, v1::Milestone& message) {
+  message.set_elapsed_ms(1000 * milestone.elapsed.count());
+  message.set_delay(milestone.delay);
+  if (milestone.gpu_mhz) message.set_gpu_mhz(*milestone.gpu_mhz);
+  message.set_exit(milestone.exit);
+}
+
 void describe(const Heat& heat, int exits, v1::Status& status) {
-  const auto [conditions, next, sensors] = heat.snapshot();
-  set_readings(conditions, next, heat.history().latest().frames, status);
+  const auto [conditions, next, sensors, outlook] = heat.snapshot();
+  set_readings(conditions, next, outlook, heat.history().latest().frames, status);
+  if (outlook) status.set_limit_source(std::string(outlook->source));
+  set_clocks(heat.clocks(), *status.mutable_clocks());
   status.set_policy(heat.label().policy);
   status.set_profile(heat.label().profile);
   status.set_simulated(heat.label().simulated);
@@ -53,11 +88,15 @@ void describe(const Heat& heat, int exits, v1::Status& status) {
 
 void describe(const RunLabel& label, const governor::Record& record, v1::Sample& sample) {
   const governor::FrameTally& frames = record.frames;
-  set_readings(record.conditions, record.next, frames, sample);
+  set_readings(record.conditions, record.next, record.outlook, frames, sample);
   sample.set_time_s(record.time.count());
   sample.set_simulated(label.simulated);
   sample.set_frames(frames.computed);
   sample.set_late_frames(frames.late);
+  sample.set_skipped_frames(frames.skipped);
+  if (frames.megacycles > 0)
+    sample.set_mean_gpu_mhz(frames.megacycles / frames.clocked_time.count());
+  for (const auto& frame : frames.traces) set_trace(frame, *sample.add_traces());
   if (frames.computed > 0) {
     sample.set_mean_exit(static_cast<double>(frames.exit_sum) / frames.computed);
   }

@@ -7,12 +7,14 @@
 
 namespace ebbscale::v1 {
 class History;
+class Milestone;
 class Sample;
 class Status;
 }  // namespace ebbscale::v1
 
 namespace ebbscale::daemon {
 
+void describe(const governor::Milestone& milestone, v1::Milestone& message);
 // Fills the fields about the policy and heat. `exits` is how many the first model has.
 void describe(const Heat& heat, int exits, v1::Status& status);
 void describe(const RunLabel& label, const governor::Record& record, v1::Sample& sample);

@@ -52,6 +52,11 @@ void Launcher::Frame::issue(std::size_t count) {
   }
 }
 
+void Launcher::Frame::leave_at(int exit) {
+  pass_.leave_at(exit);
+  left_early_ = true;
+}
+
 void Launcher::Frame::finish(std::span<std::uint8_t> picture) {
   issue(pass_.remaining());
   pass_.finish(picture);
@@ -59,12 +64,14 @@ void Launcher::Frame::finish(std::span<std::uint8_t> picture) {
   const auto& steps = pass_.steps();
   Microseconds overhead =
       kernels::interval_of(steps.back().event).end - kernels::queued_at(steps.front().event);
+  double ran_at_mhz = gpu_mhz_;
   for (std::size_t index = 0; index < steps.size(); ++index) {
+    if (clocks_mhz_.contains(index)) ran_at_mhz = clocks_mhz_.at(index);
     const Microseconds execution = kernels::interval_of(steps[index].event).length();
-    times_[index].execution_us = execution.count();
+    times_[index].execution_us = execution.count() * (ran_at_mhz / gpu_mhz_);
     overhead -= execution;
   }
-  plan_.learn(times_, gpu_mhz_);
+  if (!left_early_) plan_.learn(times_, gpu_mhz_);
 
   const std::scoped_lock lock(launcher_.mutex_);
   launcher_.last_issue_counts_ = issue_counts_;

@@ -44,6 +44,13 @@ class Launcher {
     const kernels::FramePass& pass() const { return pass_; }
     // Issues the next `count` kernels by the plan, and ends with a flush.
     void issue(std::size_t count);
+    void issue_up_to(std::size_t kernels) { issue(kernels - times_.size()); }
+    // Each kernel's usual times. Empty until a frame of this kind has run to this exit.
+    std::vector<governor::KernelTime> profile() const { return plan_.profile(gpu_mhz_); }
+    // The clock has changed, for this kernel and those after it.
+    void note_clock(std::size_t kernel, double gpu_mhz) { clocks_mhz_[kernel] = gpu_mhz; }
+    // Goes on to a nearer exit, which the kernels issued so far must lead to as well.
+    void leave_at(int exit);
     // Issues the rest, waits, downloads, and learns from the kernels' times.
     void finish(std::span<std::uint8_t> picture);
 
@@ -52,6 +59,8 @@ class Launcher {
     kernels::FramePass pass_;
     governor::FlushPlan& plan_;
     double gpu_mhz_;
+    std::map<std::size_t, double> clocks_mhz_;  // by the first kernel at each
+    bool left_early_ = false;
     std::vector<governor::KernelTime> times_;
     std::vector<int> issue_counts_;
   };

@@ -44,6 +44,8 @@ void describe(const Served& served, v1::Status& status) {
   describe(served.heat, first.graph().exit_count(), status);
   describe(served.launcher.report(), *status.mutable_launch());
   status.set_streams(counts.streams);
+  status.set_late_frames(counts.late);
+  status.set_skipped_frames(counts.skipped);
   for (const auto frames : counts.frames_by_exit) {
     status.add_frames_by_exit(frames);
     status.set_frames(status.frames() + frames);

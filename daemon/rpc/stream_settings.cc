@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "daemon/heat/job.h"
 #include "proto/ebbscale.pb.h"
 #include "proto/limits.h"
 
@@ -57,6 +58,21 @@ std::pair<Siting, Siting> read_siting(v1::ChromaSiting siting) {
   }
 }
 
+governor::Job read_job(const v1::StreamSettings& settings, const Model& model) {
+  const double fps = settings.live_fps();
+  if (fps != 0 && !(fps >= proto::least_live_fps && fps <= proto::most_live_fps)) {
+    throw std::invalid_argument("a live stream must have 0.01 to 1000 frames a second");
+  }
+  if (settings.deadline_ms() != 0 && !proto::deadline_allowed(settings.deadline_ms())) {
+    throw std::invalid_argument("a deadline must be from 0.01 ms to an hour");
+  }
+  governor::Job job = job_of(model.graph(), std::int64_t{settings.width()} * settings.height(),
+                             static_cast<int>(settings.exit()));
+  job.fps = fps;
+  if (settings.deadline_ms() > 0) job.asked_deadline = Milliseconds(settings.deadline_ms());
+  return job;
+}
+
 }  // namespace
 
 void require_frame_size(std::int64_t width, std::int64_t height) {
@@ -85,7 +101,7 @@ StreamSpec read_settings(const v1::StreamSettings& settings, const std::vector<M
   return {&model,
           {static_cast<int>(settings.width()), static_cast<int>(settings.height()), layout,
            static_cast<int>(settings.bit_depth()), across, down},
-          static_cast<int>(settings.exit())};
+          read_job(settings, model)};
 }
 
 }  // namespace ebbscale::daemon

@@ -1,5 +1,6 @@
 #include "daemon/rpc/upscale_call.h"
 
+#include "daemon/heat/telemetry.h"
 #include "daemon/rpc/stream_settings.h"
 
 namespace ebbscale::daemon {
@@ -66,10 +67,15 @@ void UpscaleCall::on_result(std::int64_t timestamp, Clock::time_point arrived, F
   v1::UpscaleReply& reply = replies_.emplace_back();
   reply.mutable_frame()->set_timestamp(timestamp);
   reply.mutable_frame()->set_pixels(std::move(result.pixels));
-  reply.set_exit(result.plan.exit);
-  reply.set_exit_reason(result.plan.reason);
-  reply.set_queue_ms(result.queue_time.count());
-  reply.set_gpu_ms(result.gpu_time.count());
+  const governor::FrameOutcome& outcome = result.outcome;
+  reply.set_exit(outcome.exit);
+  reply.set_exit_reason(result.reason);
+  reply.set_late(outcome.late);
+  reply.set_skipped(result.skipped);
+  if (outcome.gpu_mhz) reply.set_gpu_mhz(*outcome.gpu_mhz);
+  for (const auto& milestone : outcome.milestones) describe(milestone, *reply.add_milestones());
+  reply.set_queue_ms(Milliseconds(outcome.waited).count());
+  reply.set_gpu_ms(Milliseconds(outcome.gpu_time).count());
   reply.set_total_ms(Milliseconds(Clock::now() - arrived).count());
   advance();
 }

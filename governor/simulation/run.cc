@@ -16,6 +16,7 @@ Run simulate(thermal::SimulatedPhone phone, Governor governor, const Job& job, S
     simulation.run_until(second);
     simulation.sample();
     run.trace.push_back(governor.take_record(job));
+    drop_old_traces(run.trace);
   }
   simulation.run_until(duration);
   run.summary = score.summary(duration, simulation.phone().truth());

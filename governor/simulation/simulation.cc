@@ -7,18 +7,27 @@ namespace ebbscale::governor {
 Simulation::Simulation(thermal::SimulatedPhone phone, Governor& governor, FrameListener on_frame)
     : phone_(std::move(phone)), governor_(governor), on_frame_(std::move(on_frame)) {}
 
-void Simulation::set_job(std::optional<Job> job) {
-  job_ = std::move(job);
-  job_start_ = phone_.now();
+void Simulation::set_job(const std::optional<Job>& job) {
+  wanted_job_ = job;
+  job_changes_ = job != job_;
+}
+
+void Simulation::change_job() {
+  if (job_) governor_.end_stream(job_->stream);
+  job_ = wanted_job_;
+  job_changes_ = false;
+  job_start_ = rest_until_ = phone_.now();
   next_frame_ = 0;
 }
 
 void Simulation::run_until(Seconds time) {
   while (phone_.now() < time) {
+    if (job_changes_ && !phone_.busy()) change_job();
     if (job_ && !phone_.busy()) start_waiting_frame();
     const bool awaiting_frame = job_ && !phone_.busy();
-    const Seconds limit = awaiting_frame ? std::min(time, arrival_of(next_frame_)) : time;
-    if (const auto cost = phone_.run_until(limit)) finish_frame(*cost);
+    const auto cost = phone_.run_until(awaiting_frame ? std::min(time, next_start()) : time);
+    if (cost) finish_frame(*cost);
+    if (phone_.at_milestone()) pass_milestone();
   }
 }
 
@@ -26,30 +35,57 @@ Seconds Simulation::arrival_of(std::int64_t frame) const {
   return job_start_ + Seconds(static_cast<double>(frame) / job_->fps);
 }
 
+Seconds Simulation::next_start() const {
+  return job_->live() ? std::max(rest_until_, arrival_of(next_frame_)) : rest_until_;
+}
+
 void Simulation::start_waiting_frame() {
   const Seconds now = phone_.now();
-  if (job_->fps > 0) {
-    // A frame is due when the next one arrives.
+  if (now < next_start()) return;
+  running_ = {.arrival = now, .start = now, .due = Seconds::max()};
+  if (job_->live()) {
+    // A frame is given up when the next one arrives.
     for (; arrival_of(next_frame_ + 1) <= now; ++next_frame_) governor_.drop_frame();
-    if (arrival_of(next_frame_) > now) return;
-    running_ = {.arrival = arrival_of(next_frame_), .due = arrival_of(next_frame_ + 1)};
-    ++next_frame_;
-  } else {
-    running_ = {.arrival = now, .due = Seconds::max()};
+    running_.arrival = arrival_of(next_frame_++);
   }
-  const Plan plan = governor_.begin_frame(*job_, now);
-  running_.exit = plan.exit;
-  if (plan.gpu_mhz) phone_.request_gpu_mhz(*plan.gpu_mhz);
-  phone_.start_frame(job_->exits[plan.exit - 1].macs_per_pixel * static_cast<double>(job_->pixels));
+  if (const auto deadline = job_->deadline()) running_.due = running_.arrival + *deadline;
+
+  running_.plan = governor_.begin_frame(*job_, now, now - running_.arrival);
+  if (running_.plan.skip) return;
+  rest_until_ = now + running_.plan.period;
+  milestones_.emplace(running_.plan, route_of(*job_, running_.plan.exit));
+  phone_.start_frame();
+  run_span();
+}
+
+// Gives the phone the layers up to the next milestone, or to the exit.
+void Simulation::run_span() {
+  if (const auto mhz = milestones_->gpu_mhz()) phone_.request_gpu_mhz(*mhz);
+  const ExitProfile& exit = job_->exits[milestones_->exit() - 1];
+  const bool more = milestones_->more();
+  const std::size_t end = more ? milestones_->next() : exit.layers.size();
+  double macs_per_pixel = exit.layers.empty() ? exit.macs_per_pixel : 0;
+  for (std::size_t& layer = running_.layers_begun; layer < end; ++layer) {
+    macs_per_pixel += exit.layers[layer].macs_per_pixel;
+  }
+  phone_.add_work(macs_per_pixel * static_cast<double>(job_->pixels), more);
+}
+
+void Simulation::pass_milestone() {
+  milestones_->pass(phone_.now() - running_.start, phone_.frame_so_far().gpu_time);
+  run_span();
 }
 
 void Simulation::finish_frame(const thermal::SimulatedPhone::FrameCost& cost) {
   const Seconds now = phone_.now();
-  const FrameOutcome outcome{.exit = running_.exit,
-                             .gpu_time = cost.gpu_time,
-                             .total_time = now - running_.arrival,
-                             .late = now > running_.due};
-  governor_.end_frame(outcome, now);
+  FrameOutcome outcome{.gpu_time = cost.gpu_time,
+                       .total_time = now - running_.arrival,
+                       .late = now > running_.due,
+                       .waited = running_.start - running_.arrival,
+                       .kernel_time = cost.gpu_time,
+                       .host_time = cost.lead};
+  milestones_->report(outcome);
+  governor_.end_frame(*job_, outcome, now);
   if (on_frame_) on_frame_(outcome, cost);
 }
 

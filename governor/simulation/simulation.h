@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "governor/governor.h"
+#include "governor/milestones.h"
 #include "thermal/simulated/simulated_phone.h"
 
 namespace ebbscale::governor {
@@ -18,9 +19,12 @@ class Simulation {
 
   // The governor must outlive this.
   Simulation(thermal::SimulatedPhone phone, Governor& governor, FrameListener on_frame = {});
+  Simulation(const Simulation&) = delete;
+  Simulation& operator=(const Simulation&) = delete;
 
-  // The job's first frame arrives now. With no job the phone idles, once its frame is done.
-  void set_job(std::optional<Job> job);
+  // A new job's first frame arrives now; the same job again changes nothing. With no job the phone
+  // idles, once its frame is done.
+  void set_job(const std::optional<Job>& job);
   void run_until(Seconds time);
   // Reads the phone's sensors and gives the reading to the governor.
   void sample() { governor_.observe(phone_.now(), phone_.read()); }
@@ -29,22 +33,32 @@ class Simulation {
 
  private:
   struct Running {
-    int exit = 0;
+    Plan plan;
     Seconds arrival{};
+    Seconds start{};
     Seconds due{};
+    std::size_t layers_begun = 0;
   };
 
+  void change_job();
   Seconds arrival_of(std::int64_t frame) const;
+  Seconds next_start() const;
   void start_waiting_frame();
+  void run_span();
+  void pass_milestone();
   void finish_frame(const thermal::SimulatedPhone::FrameCost& cost);
 
   thermal::SimulatedPhone phone_;
   Governor& governor_;
   FrameListener on_frame_;
   std::optional<Job> job_;
+  std::optional<Job> wanted_job_;
+  bool job_changes_ = false;  // once the phone is free
   Seconds job_start_{};
   std::int64_t next_frame_ = 0;
+  Seconds rest_until_{};
   Running running_;
+  std::optional<Milestones> milestones_;  // of that frame's plan
 };
 
 }  // namespace ebbscale::governor

@@ -23,7 +23,7 @@ def test_unmanaged_the_papers_phone_throttles_as_it_reports():
 
 
 def test_atm_trades_depth_for_time_before_throttling(tmp_path):
-    none, estimated = simulate(*PAPER)["runs"]
+    none, estimated, _ = simulate(*PAPER)["runs"]
     at_95 = simulate(*PAPER, "--policy", "atm", *config(tmp_path, "[governor]\ncritical_c = 95"))
     assert estimated["first_throttle_s"] is None
     assert at_95["first_throttle_s"] > 2 * none["first_throttle_s"]
@@ -68,7 +68,7 @@ def test_the_air_changes_but_not_the_start():
 def test_each_shipped_phone_compares_the_policies(phone):
     lines = run(DAEMON, "simulate", "--phone", phone, "--minutes", 1).stdout.splitlines()
     assert lines[0].startswith(f'Simulated: the phone "{phone.stem}"')
-    assert lines[2].split() == ["policy", "none", "atm"]
+    assert lines[2].split() == ["policy", "none", "atm", "planner"]
 
 
 @pytest.mark.parametrize(

@@ -73,7 +73,8 @@ TEST_CASE("the phone follows the closed-form solution of its ladder to a million
   spec.os.throttle_skin_c = 1000;
   spec.cpu.per_frame = {};
   SimulatedPhone phone(spec, 1);
-  phone.start_frame(1e18);
+  phone.start_frame();
+  phone.add_work(1e18);
   for (const double t : {1.0, 5.0, 60.0, 600.0, 3600.0}) {
     phone.run_until(Seconds(t));
     check_reads(phone, closed_form(spec, spec.thermal.start_c, 5.46, 25, t));
@@ -95,7 +96,8 @@ TEST_CASE("the OS throttles at one skin temperature and lets go at a lower one")
   PhoneSpec spec = noiseless_phone();
   spec.cpu.per_frame = {};
   SimulatedPhone phone(spec, 1);
-  phone.start_frame(93e9 * 200);
+  phone.start_frame();
+  phone.add_work(93e9 * 200);
   REQUIRE(phone.run_until(Seconds(1000)));
   const double first_s = phone.truth().first_throttle.value().count();
   CHECK(skin_of(closed_form(spec, spec.thermal.start_c, 5.46, 25, first_s)) ==
@@ -117,7 +119,8 @@ TEST_CASE("a frame takes the longer of its CPU and GPU times, or their sum") {
       table<bool, double, double>({{false, 0.1, 0.1}, {false, 0.001, 0.004}, {true, 0.1, 0.104}}));
   spec.cpu.serial = serial;
   SimulatedPhone phone(spec, 1);
-  phone.start_frame(93e9 * gpu_s);
+  phone.start_frame();
+  phone.add_work(93e9 * gpu_s);
   const auto cost = phone.run_until(Seconds(1)).value();
   CHECK(phone.now().count() == Approx(total_s));
   CHECK(cost.joules == Approx(5.46 * gpu_s + 1.2 * 0.004));
@@ -126,7 +129,8 @@ TEST_CASE("a frame takes the longer of its CPU and GPU times, or their sum") {
 TEST_CASE("a new clock takes effect after the switching time") {
   SimulatedPhone phone(noiseless_phone(), 1);
   phone.request_gpu_mhz(400);
-  phone.start_frame(93e9 * 0.1);
+  phone.start_frame();
+  phone.add_work(93e9 * 0.1);
   CHECK(phone.run_until(Seconds(1)).value().gpu_time.count() ==
         Approx(0.0005 + 0.0995 * std::pow(670.0 / 400, 1.078)));
 }

@@ -19,7 +19,7 @@ std::optional<double> find_critical_c(const TomlFile& file, std::string_view key
 
 DeviceProfile load_device_profile(const std::filesystem::path& file) {
   const TomlFile toml(file, {"name", "match.soc_ids", "match.sensors", "gpu.sensors",
-                             "gpu.critical_c", "skin.sensors"});
+                             "gpu.critical_c", "skin.sensors", "clocks.devices"});
   using Ids = std::vector<std::int64_t>;
   using Names = std::vector<std::string>;
   return {.name = toml.get<std::string>("name"),
@@ -27,7 +27,8 @@ DeviceProfile load_device_profile(const std::filesystem::path& file) {
           .match_sensors = toml.find<Names>("match.sensors").value_or(Names{}),
           .gpu_sensors = toml.get<Names>("gpu.sensors"),
           .skin_sensors = toml.find<Names>("skin.sensors").value_or(Names{}),
-          .critical_c = find_critical_c(toml, "gpu.critical_c")};
+          .critical_c = find_critical_c(toml, "gpu.critical_c"),
+          .clock_devices = toml.find<Names>("clocks.devices").value_or(Names{})};
 }
 
 DeviceProfile detect_device_profile(const std::filesystem::path& folder,

@@ -17,6 +17,7 @@ struct DeviceProfile {
   std::vector<std::string> gpu_sensors;    // best first
   std::vector<std::string> skin_sensors;   // best first
   std::optional<double> critical_c;        // empty for a device that cools itself
+  std::vector<std::string> clock_devices;  // those to control; none stands for an Adreno
 };
 
 class TomlFile;

@@ -6,8 +6,10 @@
 
 #include <algorithm>
 #include <array>
-#include <cstdint>
+#include <cerrno>
 #include <sstream>
+#include <system_error>
+#include <tuple>
 
 namespace ebbscale::thermal {
 
@@ -34,6 +36,19 @@ std::optional<double> read_number(const std::filesystem::path& file) {
   const auto numbers = read_numbers(file);
   if (numbers.size() != 1) return std::nullopt;
   return numbers.front();
+}
+
+void write_number(const std::filesystem::path& file, std::int64_t number) {
+  const std::string line = std::to_string(number) + '\n';
+  const int descriptor = open(file.c_str(), O_WRONLY | O_NONBLOCK | O_CLOEXEC);
+  const bool written = descriptor >= 0 && write(descriptor, line.data(), line.size()) >= 0;
+  const int cause = errno;
+  // For a copy of a tree, in plain files. Cutting afterwards never leaves one empty.
+  if (written) std::ignore = ftruncate(descriptor, std::ssize(line));
+  if (descriptor >= 0) close(descriptor);
+  if (!written) {
+    throw std::system_error(cause, std::generic_category(), "cannot write " + file.string());
+  }
 }
 
 std::vector<std::filesystem::path> entries_like(const std::filesystem::path& folder,

@@ -25,6 +25,9 @@ SimulatedPhone::SimulatedPhone(PhoneSpec spec, std::uint64_t seed)
       chosen_step_(spec_.gpu.steps.size() - 1),
       requested_step_(chosen_step_),
       truth_{.peak_skin_c = skin_c()} {
+  for (const double mhz : clocks_mhz()) {
+    slowdowns_.push_back(std::pow(spec_.gpu.steps.back().mhz / mhz, spec_.gpu.clock_exponent));
+  }
   watch_skin();
 }
 
@@ -51,6 +54,12 @@ Reading SimulatedPhone::read() {
   return reading;
 }
 
+std::vector<double> SimulatedPhone::clocks_mhz() const {
+  std::vector<double> clocks(spec_.gpu.steps.size());
+  std::ranges::transform(spec_.gpu.steps, clocks.begin(), &ClockStep::mhz);
+  return clocks;
+}
+
 void SimulatedPhone::request_gpu_mhz(double mhz) {
   const std::size_t step = step_at_most(mhz);
   if (step == requested_step_) return;
@@ -58,19 +67,22 @@ void SimulatedPhone::request_gpu_mhz(double mhz) {
   switch_at_ = now_ + spec_.gpu.switch_time;
 }
 
-void SimulatedPhone::start_frame(double macs) {
-  // One factor for the frame, and one for each stretch between milestones, of which a frame
-  // without milestones has one.
-  const double frame_factor = jitter_factor();
-  gpu_left_ = Seconds(macs / (spec_.gpu.gmac_per_s * 1e9)) * frame_factor * jitter_factor();
-  gpu_left_ = std::max(gpu_left_, kernel_launch);
+void SimulatedPhone::start_frame() {
+  frame_factor_ = jitter_factor();
   cpu_left_ = spec_.cpu.per_frame;
   cost_ = {};
 }
 
+void SimulatedPhone::add_work(double macs, bool more) {
+  // One factor for the frame, and one for each stretch between milestones.
+  gpu_left_ = Seconds(macs / (spec_.gpu.gmac_per_s * 1e9)) * frame_factor_ * jitter_factor();
+  gpu_left_ = std::max(gpu_left_, kernel_launch);
+  more_ = more;
+}
+
 std::optional<SimulatedPhone::FrameCost> SimulatedPhone::run_until(Seconds time) {
   const bool had_frame = busy();
-  while (now_ < time) {
+  while (now_ < time && !at_milestone()) {
     run_steadily(time);
     watch_skin();
     if (had_frame && !busy()) return cost_;
@@ -86,10 +98,6 @@ std::size_t SimulatedPhone::step_at_most(double mhz) const {
 
 std::size_t SimulatedPhone::cap() const {
   return throttled_ ? step_at_most(spec_.os.throttled_gpu_mhz) : spec_.gpu.steps.size() - 1;
-}
-
-const ClockStep& SimulatedPhone::clock() const {
-  return spec_.gpu.steps[std::min(chosen_step_, cap())];
 }
 
 double SimulatedPhone::skin_c() const {
@@ -110,8 +118,7 @@ void SimulatedPhone::run_steadily(Seconds limit) {
   const bool cpu_busy = cpu_left_ > Seconds(0);
   const bool gpu_busy = gpu_left_ > Seconds(0) && !(spec_.cpu.serial && cpu_busy);
   const double cpu_slowdown = throttled_ ? spec_.os.throttled_cpu_slowdown : 1;
-  const double gpu_slowdown =
-      std::pow(spec_.gpu.steps.back().mhz / clock().mhz, spec_.gpu.clock_exponent);
+  const double gpu_slowdown = slowdowns_[step()];
   const Seconds cpu_done = cpu_busy ? now_ + cpu_left_ * cpu_slowdown : Seconds::max();
   const Seconds gpu_done = gpu_busy ? now_ + gpu_left_ * gpu_slowdown : Seconds::max();
 
@@ -125,6 +132,7 @@ void SimulatedPhone::run_steadily(Seconds limit) {
   if (cpu_busy) {
     busy_w += throttled_ ? spec_.cpu.throttled_busy_w : spec_.cpu.busy_w;
     cpu_left_ = (cpu_done - end) / cpu_slowdown;
+    if (spec_.cpu.serial) cost_.lead += span;
   }
   if (gpu_busy) {
     busy_w += clock().busy_w;

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
+#include <vector>
 
 #include "thermal/reading.h"
 #include "thermal/simulated/gaussian.h"
@@ -14,6 +16,7 @@ namespace ebbscale::thermal {
 class SimulatedPhone {
  public:
   struct FrameCost {
+    Seconds lead{};  // the CPU's work before the GPU could begin
     Seconds gpu_time{};
     double joules = 0;       // of the busy GPU and CPU, without idle power
     bool throttled = false;  // when the GPU finished
@@ -30,14 +33,19 @@ class SimulatedPhone {
 
   // What a real phone offers too.
   Reading read();
+  std::vector<double> clocks_mhz() const;  // slowest first
   // Takes the fastest clock that is not above `mhz`, after the phone's switching time.
   void request_gpu_mhz(double mhz);
 
   Seconds now() const { return now_; }
-  bool busy() const { return gpu_left_ > Seconds(0) || cpu_left_ > Seconds(0); }
-  // The phone must not be busy.
-  void start_frame(double macs);
-  // Lets time pass. If a frame ends first, stops there and returns its cost.
+  bool busy() const { return gpu_left_ > Seconds(0) || cpu_left_ > Seconds(0) || more_; }
+  // The phone must not be busy. Give the frame its first work next.
+  void start_frame();
+  // One stretch of the GPU's work. If `more` is to come, it ends at a milestone.
+  void add_work(double macs, bool more = false);
+  bool at_milestone() const { return more_ && gpu_left_ <= Seconds(0); }
+  const FrameCost& frame_so_far() const { return cost_; }
+  // Lets time pass, but stops at a milestone, or at a frame's end, and then returns its cost.
   std::optional<FrameCost> run_until(Seconds time);
 
   const Truth& truth() const { return truth_; }
@@ -45,7 +53,8 @@ class SimulatedPhone {
  private:
   std::size_t step_at_most(double mhz) const;
   std::size_t cap() const;
-  const ClockStep& clock() const;
+  std::size_t step() const { return std::min(chosen_step_, cap()); }
+  const ClockStep& clock() const { return spec_.gpu.steps[step()]; }
   double skin_c() const;
   double jitter_factor();
   void run_steadily(Seconds limit);
@@ -59,6 +68,7 @@ class SimulatedPhone {
   Seconds now_{};
   bool throttled_ = false;
 
+  std::vector<double> slowdowns_;  // of each clock against the top one
   std::size_t chosen_step_;
   std::size_t requested_step_;
   Seconds switch_at_ = Seconds::max();
@@ -66,6 +76,8 @@ class SimulatedPhone {
   // The frame's remaining work, in time at full speed.
   Seconds gpu_left_{};
   Seconds cpu_left_{};
+  bool more_ = false;
+  double frame_factor_ = 1;
   FrameCost cost_;
   Truth truth_;
 };

@@ -1,0 +1,63 @@
+// The one component that writes clocks. It takes them with the first frame, after journalling their
+// limits, and gives them back when frames stop and when it is destroyed. Any thread may call it.
+#pragma once
+
+#include <chrono>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "daemon/clocks/clock_journal.h"
+#include "daemon/config.h"
+#include "thermal/clocks/held_clock.h"
+#include "thermal/reading.h"
+
+namespace ebbscale::daemon {
+
+struct ClockReport {
+  std::vector<std::string> devices;
+  std::string note;  // why there are none, or why they are not being set
+  bool held = false;
+  thermal::ClockCounts counts;
+};
+
+class ClockControl {
+ public:
+  // `patterns` name the devices; with none, it is an Adreno if there is one. Throws if another
+  // daemon controls one of them.
+  ClockControl(const Config& config, const std::vector<std::string>& patterns);
+  ClockControl(const ClockControl&) = delete;
+  ClockControl& operator=(const ClockControl&) = delete;
+  ~ClockControl() { release(); }
+
+  // The first device's; empty with no control.
+  std::vector<double> table_mhz() const;
+  // Pins the first device at this clock, and the others at the same share of their top one.
+  void set(double mhz);
+  void release();
+  void release_if_idle();
+  // Takes our own cap out of a reading, and notes in it whether writes take.
+  void amend(thermal::Reading& reading);
+  ClockReport report() const;
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  void choose_devices(const Config& config, const std::vector<std::string>& patterns);
+  // These need the mutex held.
+  bool update_journal();
+  void give_back();
+  void pause(const std::string& cause);
+
+  ClockJournal journal_;
+  std::vector<proto::Descriptor> claims_;
+  mutable std::mutex mutex_;
+  std::vector<thermal::HeldClock> clocks_;
+  ClockJournal::Originals journalled_;
+  std::string note_;
+  Clock::time_point last_set_;
+  Clock::time_point paused_until_;
+  int misses_ = 0;  // writes in a row that read back as something else
+};
+
+}  // namespace ebbscale::daemon

@@ -1,0 +1,66 @@
+#include "daemon/clocks/clock_journal.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+
+#include <sstream>
+#include <vector>
+
+#include "kernels/stamped_file.h"
+#include "thermal/sensors/sysfs.h"
+
+namespace ebbscale::daemon {
+
+proto::Descriptor claim_clock(const thermal::ClockDevice& device) {
+  proto::Descriptor folder(open(device.folder().c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  if (folder && flock(folder.get(), LOCK_EX | LOCK_NB) == 0) return folder;
+  return proto::Descriptor();
+}
+
+// A reboot resets the clocks, so a journal holds only for the boot that wrote it.
+ClockJournal::ClockJournal(const std::filesystem::path& state_dir, std::filesystem::path sysfs_root)
+    : sysfs_root_(std::move(sysfs_root)),
+      file_(state_dir /
+            ("clocks-" + kernels::digest(weakly_canonical(sysfs_root_).string()) + ".journal")),
+      stamp_("clock journal 1\n" +
+             thermal::read_line("/proc/sys/kernel/random/boot_id").value_or("")) {}
+
+bool ClockJournal::write(const Originals& originals) const {
+  if (originals.empty()) {
+    std::error_code error;
+    std::filesystem::remove(file_, error);
+    return !error;
+  }
+  std::ostringstream text;
+  for (const auto& [name, limits] : originals) {
+    text << limits.cap << ' ' << limits.floor << ' ' << name << '\n';
+  }
+  return kernels::write_stamped(file_, stamp_, text.view());
+}
+
+ClockJournal::Originals ClockJournal::read() const {
+  std::istringstream text(kernels::read_stamped(file_, stamp_).value_or(""));
+  Originals originals;
+  thermal::ClockDevice::Limits limits;
+  for (std::string name; std::getline(text >> limits.cap >> limits.floor >> std::ws, name);) {
+    originals[name] = limits;
+  }
+  return originals;
+}
+
+// The journal names devices and not files, so that whatever it holds, only clocks are written.
+std::optional<int> ClockJournal::recover() const {
+  const Originals originals = read();
+  if (originals.empty()) return 0;
+  auto devices = thermal::ClockDevice::find_all(sysfs_root_);
+  std::erase_if(devices, [&](const auto& device) { return !originals.contains(device.name()); });
+  std::vector<proto::Descriptor> claims;
+  for (const auto& device : devices) {
+    if (!claims.emplace_back(claim_clock(device))) return std::nullopt;
+  }
+  for (const auto& device : devices) device.restore(originals.at(device.name()));
+  write({});
+  return static_cast<int>(devices.size());
+}
+
+}  // namespace ebbscale::daemon

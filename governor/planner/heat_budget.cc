@@ -1,0 +1,152 @@
+#include "governor/planner/heat_budget.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace ebbscale::governor {
+namespace {
+
+constexpr Gauge::Tuning skin_tuning{
+    .window = Seconds(20), .horizon = Seconds(30), .lag = Seconds(4), .gain_c = 3};
+constexpr Gauge::Tuning gpu_tuning{
+    .window = Seconds(8), .horizon = Seconds(5), .lag = Seconds(0.5), .gain_c = 25};
+
+// Distances below the limit, for the skin. The die swings further, so its own are larger.
+constexpr double gpu_scale = 5;
+constexpr double unbounded_c = 3;  // with more room than this, heat sets no bound
+constexpr double rise_c = 0.35;
+constexpr double stay_c = 0.2;
+constexpr double skip_c = 0.15;
+constexpr double noise_deviations = 3;  // added to each of those three
+constexpr double skip_zone_c = 0.85;    // no frame is skipped further from the limit than this
+constexpr double cool_off_c = 3.5;      // an OS lets go some degrees below where it began
+constexpr double believable_c = 8;      // a cap that comes with more room than this is not for heat
+
+constexpr Seconds skip_to_cool_after{300};
+constexpr Seconds give_up_cooling_after{900};
+
+// What is assumed where the device does not say.
+constexpr double usual_throttle_headroom = 0.85;
+constexpr double usual_severe_c = 45;
+constexpr double lowest_skin_limit_c = 35;
+// Of the GPU's trip point: where a phone throttles, and where the die does by itself.
+constexpr double share_without_skin = 0.85;
+constexpr double share_with_skin = 0.97;
+
+constexpr double headroom_memory = 30;  // samples; some systems report it that late
+
+}  // namespace
+
+HeatBudget::HeatBudget(const PlannerSettings& settings)
+    : settings_(settings), skin_(skin_tuning), gpu_(gpu_tuning) {}
+
+void HeatBudget::observe(Seconds now, const thermal::Reading& reading, double load) {
+  skin_.add(now, read_skin(reading), load);
+  has_had_skin_ |= skin_.working();
+  auto gpu_c = reading.gpu_c;
+  if (gpu_c) *gpu_c += reading.gpu_doubt_c.value_or(0);
+  gpu_.add(now, gpu_c, load);
+  if (reading.throttled.has_value()) watch_throttling(now, *reading.throttled);
+
+  budget_ = {};
+  outlook_.reset();
+  if (const auto limit = skin_limit()) bound(skin_, *limit, 1, now);
+  if (const auto limit = gpu_limit()) bound(gpu_, *limit, gpu_scale, now);
+}
+
+// The skin's sensor, or else the temperature that Android's headroom stands for.
+std::optional<double> HeatBudget::read_skin(const thermal::Reading& reading) {
+  if (reading.throttle_headroom) throttle_headroom_ = reading.throttle_headroom;
+  // Two sources differ by an offset, which would read as a slope. So the first to fail stays out.
+  if (reading.headroom && !reading.skin_c && !skin_is_headroom_) {
+    skin_is_headroom_ = true;
+    skin_ = Gauge(skin_tuning);
+  }
+  if (skin_is_headroom_) severe_c_ = usual_severe_c;
+  if (!reading.headroom) return skin_is_headroom_ ? std::nullopt : reading.skin_c;
+
+  const double below_severe_c = (1 - *reading.headroom) * thermal::headroom_span_c;
+  if (skin_is_headroom_) return usual_severe_c - below_severe_c;
+  const double severe_c = *reading.skin_c + below_severe_c;
+  severe_c_ = severe_c_ ? *severe_c_ + (severe_c - *severe_c_) / headroom_memory : severe_c;
+  return reading.skin_c;
+}
+
+std::optional<HeatBudget::Limit> HeatBudget::skin_limit() const {
+  if (!skin_.working()) return std::nullopt;
+  const double headroom = throttle_headroom_.value_or(usual_throttle_headroom);
+  Limit limit{severe_c_.value_or(usual_severe_c) - (1 - headroom) * thermal::headroom_span_c,
+              throttle_headroom_ ? "skin, from Android's threshold" : "skin, assumed"};
+  const auto& [configured_c, learnt_c] = std::pair(settings_.skin_limit_c, settings_.learnt.skin_c);
+  if (configured_c && (!throttle_headroom_ || *configured_c < limit.celsius)) {
+    limit = {*configured_c, "skin, from the config"};
+  }
+  if (learnt_c && *learnt_c < limit.celsius) limit = {*learnt_c, "skin, learnt"};
+  return limit;
+}
+
+std::optional<HeatBudget::Limit> HeatBudget::gpu_limit() const {
+  if (!gpu_.working() || !settings_.critical_c) return std::nullopt;
+  const double celsius =
+      *settings_.critical_c * (skin_.working() ? share_with_skin : share_without_skin);
+  const auto learnt_c = settings_.learnt.gpu_c;
+  if (learnt_c && *learnt_c < celsius) return Limit{*learnt_c, "GPU, learnt"};
+  return Limit{celsius, "GPU, from its critical temperature"};
+}
+
+void HeatBudget::watch_throttling(Seconds now, bool throttled) {
+  const std::optional<bool> before = std::exchange(throttled_, throttled);
+  if (!throttled || (cooling_ && now - cooling_->since > give_up_cooling_after)) cooling_.reset();
+  if (!throttled || before == true) return;
+
+  // The part with the least room is taken for the cause.
+  const auto skin = skin_limit();
+  const auto gpu = gpu_limit();
+  const double skin_room_c = skin ? skin->celsius - skin_.celsius() : Budget::unlimited;
+  const double gpu_room_c = gpu ? (gpu->celsius - gpu_.celsius()) / gpu_scale : Budget::unlimited;
+  const bool of_skin = skin_room_c <= gpu_room_c;
+  const double room_c = std::min(skin_room_c, gpu_room_c);
+  if (room_c > believable_c) return;
+  const Gauge& gauge = of_skin ? skin_ : gpu_;
+  if (of_skin && gauge.celsius() < lowest_skin_limit_c && room_c > 0) return;
+
+  // Only an onset that was seen, under our own load and while heating, tells where the limit is.
+  const bool early = before == false && room_c > 0 && gauge.load() > 0.01 &&
+                     gauge.forecast_c() > gauge.celsius() - stay_c;
+  if (early) {
+    (of_skin ? settings_.learnt.skin_c : settings_.learnt.gpu_c) = gauge.celsius();
+    if (settings_.on_learning) settings_.on_learning(settings_.learnt);
+  }
+  if (early || room_c < cool_off_c) {
+    const double limit_c = (of_skin ? skin : gpu)->celsius;
+    cooling_ = {now, std::min(gauge.celsius(), limit_c), of_skin};
+  }
+}
+
+void HeatBudget::bound(const Gauge& gauge, const Limit& limit, double scale, Seconds now) {
+  const bool cooling = cooling_ && cooling_->of_skin == (&gauge == &skin_);
+  const double ceiling_c = cooling ? cooling_->from_c - cool_off_c * scale : limit.celsius;
+  const double noise_c = std::min(noise_deviations * gauge.noise_c(), scale);
+  const auto load_below = [&](double top_c, double margin_c) {
+    return gauge.load_for(top_c - margin_c * scale - noise_c);
+  };
+
+  Budget own;
+  if (gauge.forecast_c() > ceiling_c - unbounded_c * scale) {
+    own.to_rise = load_below(ceiling_c, rise_c);
+    own.to_stay = load_below(ceiling_c, stay_c);
+    if (cooling && now - cooling_->since > skip_to_cool_after) {
+      own.at_most = load_below(ceiling_c, skip_c);
+    } else if (gauge.celsius() > limit.celsius - skip_zone_c * scale) {
+      own.at_most = load_below(limit.celsius, skip_c);
+    }
+  }
+  if (!outlook_ || own.to_stay < budget_.to_stay) {
+    outlook_ = {limit.celsius, limit.source, gauge.forecast_c(), gauge.load()};
+    if (own.to_stay < Budget::unlimited) outlook_->budget = std::max(own.to_stay, 0.0);
+  }
+  budget_ = {std::min(budget_.to_rise, own.to_rise), std::min(budget_.to_stay, own.to_stay),
+             std::min(budget_.at_most, own.at_most)};
+}
+
+}  // namespace ebbscale::governor

@@ -1,0 +1,103 @@
+#include "governor/planner/planner.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace ebbscale::governor {
+namespace {
+
+// The load that is allowed while no temperature can be read.
+constexpr double blind_load = 0.15;
+// For a stream whose end was never told.
+constexpr Seconds forget_after{600};
+
+}  // namespace
+
+Planner::Planner(const PlannerSettings& settings)
+    : clocks_mhz_(settings.clocks_mhz),
+      milestone_interval_(settings.milestone_interval),
+      heat_(settings) {}
+
+void Planner::observe(Seconds now, const thermal::Reading& reading) {
+  const Seconds step = now - std::exchange(sampled_at_, now);
+  const double used = std::exchange(load_seconds_, 0);
+  heat_.observe(now, reading, step > Seconds(0) ? used / step.count() : 0);
+  std::erase_if(streams_,
+                [&](const auto& entry) { return !entry.second.active(now - forget_after); });
+  for (auto& [id, stream] : streams_) stream.tick(step);
+}
+
+// A preview plans a frame on a copy of the stream. A job of no size stands for any of its model.
+Plan Planner::plan(const Job& job, const Conditions& conditions) const {
+  const auto found = std::ranges::find_if(streams_, [&](const auto& entry) {
+    const Job& own = entry.second.job();
+    if (job.pixels > 0) return own == job;
+    return own.exits == job.exits && !own.pinned_exit && entry.second.active(sampled_at_);
+  });
+  StreamPlanner stream = found == streams_.end() ? StreamPlanner(job) : found->second;
+  const auto means = means_for(stream.job(), conditions.reading);
+  const Seconds now = std::max(sampled_at_, stream.last_start());
+  return explained(stream.begin_frame(means, now, {}), conditions.reading);
+}
+
+Plan Planner::begin_frame(const Job& job, const Conditions& conditions, Seconds now,
+                          Seconds waited) {
+  const auto means = means_for(job, conditions.reading);
+  clocks_ = means.clocks;
+  StreamPlanner& stream = streams_.try_emplace(job.stream, job).first->second;
+  return explained(stream.begin_frame(means, now, waited), conditions.reading);
+}
+
+void Planner::end_frame(const Job& job, const FrameOutcome& outcome, Seconds /*now*/) {
+  load_seconds_ += load_seconds(outcome, clocks_);
+  const auto found = streams_.find(job.stream);
+  if (found != streams_.end()) found->second.end_frame(outcome, clocks_);
+}
+
+// A sensor that was being relied on has failed.
+bool Planner::blind(const thermal::Reading& reading) const {
+  const bool has_skin = reading.skin_c || reading.headroom;
+  return reading.gpu_lost || (heat_.has_had_skin() && !has_skin);
+}
+
+Clocks Planner::clocks_under(const thermal::Reading& reading) const {
+  if (clocks_mhz_.empty() || reading.clock_refused) return {};
+  const double cap_mhz = std::max(reading.gpu_cap_mhz.value_or(clocks_mhz_.back()), clocks_mhz_[0]);
+  return {{clocks_mhz_.begin(), std::ranges::upper_bound(clocks_mhz_, cap_mhz)},
+          clocks_mhz_.back()};
+}
+
+// A stream may have what the others leave of the budget, and an equal share in any case.
+StreamPlanner::Means Planner::means_for(const Job& job, const thermal::Reading& reading) const {
+  int others = 0;
+  double their_load = 0;
+  for (const auto& [id, stream] : streams_) {
+    if (id == job.stream || !stream.active(sampled_at_)) continue;
+    ++others;
+    their_load += stream.load();
+  }
+  const auto share = [&](double load) { return std::max(load - their_load, load / (others + 1)); };
+  Budget all = heat_.budget();
+  if (blind(reading) && job.pinned_exit) all.to_stay = std::min(all.to_stay, blind_load);
+  return {.budget = {share(all.to_rise), share(all.to_stay), share(all.at_most)},
+          .clocks = clocks_under(reading),
+          .milestone_interval = milestone_interval_,
+          .cautious = blind(reading),
+          .shared = others > 0};
+}
+
+Plan Planner::explained(Plan plan, const thermal::Reading& reading) const {
+  plan.manages_heat = heat_.outlook() || blind(reading);
+  if (blind(reading)) {
+    plan.reason = reading.gpu_lost ? "cautious: the GPU's temperature is lost"
+                                   : "cautious: the skin's temperature is lost";
+  } else if (heat_.cooling_off()) {
+    plan.reason += ", while cooling off to end the OS's throttling";
+  } else if (!plan.manages_heat) {
+    plan.reason.insert(0, reading.gpu_c ? "not managing heat, with no governor.critical_c: "
+                                        : "not managing heat, with no temperature sensor: ");
+  }
+  return plan;
+}
+
+}  // namespace ebbscale::governor

@@ -1,0 +1,188 @@
+"""Clock control, on sysfs trees that the tests make, and meddle with as a vendor would."""
+
+import fcntl
+import os
+
+import pytest
+from api import frame, settings, stream
+from heat_rig import Api, Snapdragon, config, cut_model, until
+from programs import DAEMON, Daemon, run
+
+KGSL = "class/kgsl/kgsl-3d0"
+MALI = "class/devfreq/fb000000.gpu"
+CLUSTER = "devices/system/cpu/cpufreq/policy4"
+LEVELS = (f"{KGSL}/max_pwrlevel", f"{KGSL}/min_pwrlevel")
+MALI_LIMITS = (f"{MALI}/max_freq", f"{MALI}/min_freq")
+CLUSTER_LIMITS = (f"{CLUSTER}/scaling_max_freq", f"{CLUSTER}/scaling_min_freq")
+
+
+class Phone(Snapdragon):
+    """With an Adreno, a devfreq GPU and a CPU cluster, all of which could be set."""
+
+    def __init__(self, folder):
+        super().__init__(folder, gpu_c=45)
+        self.folder = folder
+        self.write(f"{KGSL}/gpu_available_frequencies", "680000000 550000000 401000000 124800000 ")
+        self.write(f"{MALI}/available_frequencies", "300000000 1000000000 600000000")
+        self.write(f"{CLUSTER}/scaling_available_frequencies", "408000 816000 2400000 ")
+        self.originals = {
+            LEVELS: (0, 3),
+            MALI_LIMITS: (10**9, 0),
+            CLUSTER_LIMITS: (2400000, 408000),
+        }
+        for names, values in self.originals.items():
+            for name, value in zip(names, values, strict=True):
+                self.write(name, value)
+        self.state = ("--state-dir", folder / "state")
+        self.model = ("--model", cut_model(folder / "model.onnx", exits=1))
+
+    def read(self, names):
+        return tuple(int((self.root / name).read_text().split()[0]) for name in names)
+
+    def untouched(self):
+        return all(self.read(names) == values for names, values in self.originals.items())
+
+    def serve(self, *flags):
+        return Daemon(self.folder, *self.state, *self.model, *flags)
+
+    def restore(self):
+        return run(DAEMON, "restore", "--sysfs-root", self.root, *self.state).stderr
+
+
+@pytest.fixture
+def phone(tmp_path):
+    return Phone(tmp_path)
+
+
+def work(daemon, **fields):
+    """The second of two frames. The first, whose time is unknown, gets the fastest clock."""
+    return stream(daemon, settings(8, 8, **fields), *[frame(bytes(64))] * 2)[-1]
+
+
+def slowly(daemon):
+    return work(daemon, deadline_ms=600_000)
+
+
+def test_an_adreno_is_set_only_on_change_and_given_back(phone):
+    with phone.serve() as daemon:
+        assert phone.untouched()
+        assert (slowly(daemon).gpu_mhz, phone.read(LEVELS)) == (124.8, (3, 3))
+        assert (work(daemon).gpu_mhz, phone.read(LEVELS)) == (680, (0, 0))
+        assert Api(daemon).status().clocks.changes == 3
+
+        until(Api(daemon).status, lambda s: not s.clocks.held)
+        assert phone.untouched()
+        slowly(daemon)
+        status = daemon.status()
+        assert (status["clock_devices"], status["clock_writes_refused"]) == (["kgsl-3d0"], 0)
+    assert phone.untouched()
+    assert phone.read([f"{KGSL}/thermal_pwrlevel"]) == (0,)
+    assert not list(phone.folder.glob("state/*.journal"))
+
+
+def test_clocks_come_back_after_sigkill(phone):
+    def kill(daemon):
+        work(daemon)
+        daemon.process.kill()
+        daemon.process.wait()
+        assert phone.read(LEVELS) == (0, 0)
+
+    kill(phone.serve())
+    assert "clocks restored: 1" in phone.restore()
+    assert phone.untouched()
+    assert "clocks restored: 0" in phone.restore()
+
+    kill(phone.serve())
+    with phone.serve("--policy", "none"):
+        assert phone.untouched()
+
+    kill(phone.serve())
+    [journal] = phone.folder.glob("state/*.journal")
+    journal.write_text(journal.read_text().replace("0 3 kgsl", "0 2 kgsl"))
+    assert "damaged" in phone.restore()
+    assert phone.read(LEVELS) == (0, 0)
+
+
+def test_a_live_daemon_keeps_its_clocks_to_itself(phone):
+    with phone.serve() as daemon:
+        second = ("--listen", f"unix:{phone.folder}/second", "--sysfs-root", phone.root)
+        refusal = run(DAEMON, "serve", *second, *phone.model, status=1).stderr
+        assert "another daemon controls the clock of kgsl-3d0" in refusal
+        slowly(daemon)
+        assert "a running daemon holds the clocks" in phone.restore()
+        assert phone.read(LEVELS) == (3, 3)
+
+
+def test_the_caps_of_others_are_never_lifted(phone):
+    phone.write(LEVELS[0], 1)
+    with phone.serve() as daemon:
+        api = Api(daemon)
+        assert (work(daemon).gpu_mhz, phone.read(LEVELS)) == (550, (1, 1))
+        phone.write(LEVELS[0], 2)
+        until(api.status, lambda s: s.gpu_cap_mhz == 401)
+        assert (work(daemon).gpu_mhz, phone.read(LEVELS)) == (401, (2, 2))
+        assert api.status().clocks.overwritten == 1
+    assert phone.read(LEVELS) == (2, 3)
+
+
+def test_devfreq_and_cpufreq_are_set_when_the_config_names_them(phone):
+    (phone.root / KGSL / "gpuclk").unlink()
+    phone.write(f"{MALI}/cur_freq", 300000000)
+    with phone.serve(*config(phone.folder, '[clocks]\ndevices = ["*.gpu", "policy4"]\n')) as daemon:
+        api = Api(daemon)
+        assert work(daemon).gpu_mhz == 1000
+        assert phone.read(MALI_LIMITS + CLUSTER_LIMITS) == (10**9, 10**9, 2400000, 2400000)
+        assert slowly(daemon).gpu_mhz == 300
+        assert phone.read(MALI_LIMITS + CLUSTER_LIMITS + LEVELS) == (
+            *(3 * 10**8, 3 * 10**8),
+            *(408000, 408000),
+            *(0, 3),
+        )
+        # Our own cap is not throttling.
+        seen = len(api.history().samples)
+        sample = until(api.history, lambda h: len(h.samples) > seen).samples[-1]
+        assert (sample.gpu_cap_mhz, sample.throttled) == (1000, False)
+    assert phone.untouched()
+
+
+def test_a_refused_write_is_counted_and_planned_around(phone):
+    with (
+        phone.serve() as daemon,
+        open(os.memfd_create("floor", os.MFD_ALLOW_SEALING), "w") as sealed,
+    ):
+        # A sealed file refuses every write, even root's.
+        sealed.write("3\n")
+        sealed.flush()
+        fcntl.fcntl(sealed, fcntl.F_ADD_SEALS, fcntl.F_SEAL_WRITE)
+        (phone.root / LEVELS[1]).unlink()
+        (phone.root / LEVELS[1]).symlink_to(f"/proc/{os.getpid()}/fd/{sealed.fileno()}")
+        assert work(daemon).exit == 1
+        clocks = Api(daemon).status().clocks
+        assert clocks.refused == 1
+        assert "cannot write" in clocks.note
+        until(lambda: work(daemon), lambda reply: not reply.HasField("gpu_mhz"))
+
+
+@pytest.mark.parametrize(
+    ("flag", "setting", "note"),
+    [
+        ("--private", "", "a private daemon writes no clocks"),
+        ("--policy=atm", "", "this policy leaves them alone"),
+        ("--policy=planner", "control = false", "clocks.control is false"),
+        ("--policy=planner", 'devices = ["policy7"]', "is named policy7"),
+    ],
+)
+def test_status_says_why_no_clock_is_set(phone, flag, setting, note):
+    with phone.serve(flag, *config(phone.folder, f"[clocks]\n{setting}\n")) as daemon:
+        assert not slowly(daemon).HasField("gpu_mhz")
+        assert phone.untouched()
+        assert note in daemon.client("status").stdout
+
+
+def test_no_clock_is_set_without_a_journal(phone):
+    with phone.serve() as daemon:
+        (phone.folder / "state").rename(phone.folder / "moved")
+        (phone.folder / "state").touch()
+        slowly(daemon)
+        assert phone.untouched()
+        assert "the journal cannot be written" in Api(daemon).status().clocks.note

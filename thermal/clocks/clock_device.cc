@@ -1,0 +1,112 @@
+#include "thermal/clocks/clock_device.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <system_error>
+
+#include "thermal/sensors/sysfs.h"
+
+namespace ebbscale::thermal {
+
+struct ClockDevice::Driver {
+  const char* parent;
+  const char* folder_pattern;
+  const char* table;
+  double per_mhz;  // the table's unit
+  const char* cap;
+  const char* floor;
+  const char* thermal_level;  // an Adreno's, whose limits are indices into its table
+};
+
+std::vector<ClockDevice> ClockDevice::find_all(const std::filesystem::path& sysfs_root) {
+  static constexpr Driver drivers[] = {
+      {"class/kgsl", "kgsl-3d0", "gpu_available_frequencies", 1e6, "max_pwrlevel", "min_pwrlevel",
+       "thermal_pwrlevel"},
+      {"class/devfreq", "*", "available_frequencies", 1e6, "max_freq", "min_freq", nullptr},
+      {"devices/system/cpu/cpufreq", "policy*", "scaling_available_frequencies", 1e3,
+       "scaling_max_freq", "scaling_min_freq", nullptr},
+  };
+  std::vector<ClockDevice> devices;
+  for (const Driver& driver : drivers) {
+    for (const auto& folder : entries_like(sysfs_root / driver.parent, driver.folder_pattern)) {
+      ClockDevice device(driver, folder);
+      if (!device.steps_.empty()) devices.push_back(std::move(device));
+    }
+  }
+  return devices;
+}
+
+ClockDevice::ClockDevice(const Driver& driver, std::filesystem::path folder)
+    : driver_(&driver), folder_(std::move(folder)) {
+  std::int64_t level = 0;
+  for (const double frequency : read_numbers(folder_ / driver.table)) {
+    const auto value = is_adreno() ? level++ : static_cast<std::int64_t>(frequency);
+    if (frequency > 0) steps_.push_back({frequency / driver.per_mhz, value});
+  }
+  std::ranges::sort(steps_, std::less(), &Step::mhz);
+}
+
+bool ClockDevice::is_adreno() const { return driver_->thermal_level != nullptr; }
+
+void ClockDevice::require_writable() const {
+  for (const char* file : {driver_->cap, driver_->floor}) {
+    if (access((folder_ / file).c_str(), R_OK | W_OK) == 0) continue;
+    throw std::system_error(errno, std::generic_category(),
+                            "cannot write " + (folder_ / file).string());
+  }
+}
+
+std::vector<double> ClockDevice::table_mhz() const {
+  std::vector<double> table(steps_.size());
+  std::ranges::transform(steps_, table.begin(), &Step::mhz);
+  return table;
+}
+
+// A frequency of 0 asks for no cap.
+double ClockDevice::mhz_of_cap(std::int64_t cap) const {
+  auto step = steps_.end() - 1;
+  while (step != steps_.begin() && cap != 0 && faster(step->value, cap)) --step;
+  return step->mhz;
+}
+
+ClockDevice::Limits ClockDevice::pinned_at(double mhz) const {
+  auto step = steps_.end() - 1;
+  while (step != steps_.begin() && step->mhz > mhz) --step;
+  return {step->value, step->value};
+}
+
+bool ClockDevice::crossed(const Limits& limits) const {
+  return limits.cap != 0 && faster(limits.floor, limits.cap);
+}
+
+std::optional<ClockDevice::Limits> ClockDevice::read() const {
+  const auto cap = read_number(folder_ / driver_->cap);
+  const auto floor = read_number(folder_ / driver_->floor);
+  if (!cap || !floor) return std::nullopt;
+  return Limits{static_cast<std::int64_t>(*cap), static_cast<std::int64_t>(*floor)};
+}
+
+std::optional<double> ClockDevice::thermal_cap_mhz() const {
+  const auto level = is_adreno() ? read_number(folder_ / driver_->thermal_level) : std::nullopt;
+  if (!level) return std::nullopt;
+  return mhz_of_cap(static_cast<std::int64_t>(*level));
+}
+
+void ClockDevice::write(const Limits& from, const Limits& to) const {
+  const bool cap_first = !crossed({to.cap, from.floor});
+  if (cap_first && to.cap != from.cap) write_number(folder_ / driver_->cap, to.cap);
+  if (to.floor != from.floor) write_number(folder_ / driver_->floor, to.floor);
+  if (!cap_first && to.cap != from.cap) write_number(folder_ / driver_->cap, to.cap);
+}
+
+void ClockDevice::restore(Limits original) const {
+  const auto now = read();
+  if (!now)
+    throw std::system_error(EIO, std::generic_category(), "cannot read " + folder_.string());
+  if (crossed(*now)) original.cap = now->cap;
+  write(*now, original);
+}
+
+}  // namespace ebbscale::thermal

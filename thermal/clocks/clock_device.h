@@ -1,0 +1,63 @@
+// A processor whose clock can be pinned through sysfs, between a cap file and a floor file.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace ebbscale::thermal {
+
+class ClockDevice {
+ public:
+  // As the files hold them: an Adreno's power levels, or frequencies in the driver's unit.
+  struct Limits {
+    std::int64_t cap = 0;
+    std::int64_t floor = 0;
+
+    bool operator==(const Limits&) const = default;
+  };
+
+  // Every Adreno, devfreq device and cpufreq cluster that has a table of clocks.
+  static std::vector<ClockDevice> find_all(const std::filesystem::path& sysfs_root);
+
+  // Such as "kgsl-3d0", "fb000000.gpu" or "policy4".
+  std::string name() const { return folder_.filename(); }
+  const std::filesystem::path& folder() const { return folder_; }
+  bool is_adreno() const;
+  // Throws std::system_error if a write would be refused.
+  void require_writable() const;
+
+  std::vector<double> table_mhz() const;  // slowest first
+  double mhz_of_cap(std::int64_t cap) const;
+  // Both limits at the fastest clock of the table that is not above `mhz`, or at the slowest.
+  Limits pinned_at(double mhz) const;
+  // True of limits that no writer meant: so someone has lowered the cap past our floor.
+  bool crossed(const Limits& limits) const;
+
+  std::optional<Limits> read() const;
+  // An Adreno's thermal limit, which binds beside the cap. It is only ever read.
+  std::optional<double> thermal_cap_mhz() const;
+  // Writes the limits that differ, in the order that keeps the floor from passing the cap, since
+  // drivers clamp such a write in silence. Throws std::system_error.
+  void write(const Limits& from, const Limits& to) const;
+  // Puts `original` back, but for a cap that someone else has lowered since.
+  void restore(Limits original) const;
+
+ private:
+  struct Driver;
+  struct Step {
+    double mhz;
+    std::int64_t value;
+  };
+
+  ClockDevice(const Driver& driver, std::filesystem::path folder);
+  bool faster(std::int64_t a, std::int64_t b) const { return is_adreno() ? a < b : a > b; }
+
+  const Driver* driver_;
+  std::filesystem::path folder_;
+  std::vector<Step> steps_;  // slowest first
+};
+
+}  // namespace ebbscale::thermal

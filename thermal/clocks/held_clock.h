@@ -1,0 +1,50 @@
+// One device's clock, borrowed. It remembers the limits to give back, notices when someone else
+// changes them, and never goes above a cap that is not its own.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "thermal/clocks/clock_device.h"
+
+namespace ebbscale::thermal {
+
+struct ClockCounts {
+  std::uint64_t changes = 0;
+  std::uint64_t refused = 0;
+  std::uint64_t overwritten = 0;
+};
+
+class HeldClock {
+ public:
+  explicit HeldClock(ClockDevice device) : device_(std::move(device)) {}
+
+  const ClockDevice& device() const { return device_; }
+  const ClockCounts& counts() const { return counts_; }
+  // Set from take() until release().
+  const std::optional<ClockDevice::Limits>& original() const { return original_; }
+
+  // Reads the files, and takes in what others have written. It writes nothing.
+  void look();
+  // After look(): whether the original limits can be told.
+  bool can_take() const;
+  // Notes them if so. Journal them before set().
+  void take();
+  // The cap that others have set, as of look().
+  double cap_mhz() const;
+  bool is_at(double mhz) const;
+
+  // After take(). False if it reads back as something else. Both throw std::system_error.
+  bool set(double mhz);
+  void release();
+
+ private:
+  ClockDevice device_;
+  ClockCounts counts_;
+  std::optional<ClockDevice::Limits> original_;
+  std::optional<ClockDevice::Limits> seen_;
+  std::optional<ClockDevice::Limits> written_;
+  std::optional<double> passing_cap_mhz_;
+};
+
+}  // namespace ebbscale::thermal
