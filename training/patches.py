@@ -12,13 +12,17 @@ UNCHOSEN_SHARE = 0.2  # taken as they come, so that smooth areas are learnt too
 
 
 class Patches:
-    def __init__(self, pairs: list[Pair]) -> None:
+    def __init__(self, pairs: list[Pair], *, favour_sharp_pairs: bool) -> None:
+        """A patch is the most detailed of a few crops: from any pairs, or else all from one."""
+        self._favour_sharp_pairs = favour_sharp_pairs
         self._pairs = [Pair(np.pad(p.small, MARGIN, mode="edge"), p.large) for p in pairs]
         self._cumulative_area = np.cumsum([p.small.size for p in pairs])
 
     def batch(self, count: int, random: np.random.Generator) -> tuple[Tensor, Tensor]:
         """Small patches, with the margin that the stem reads, and their large pictures."""
         draws = random.random((count, CANDIDATES, 3))
+        if not self._favour_sharp_pairs:
+            draws[:, 1:, 0] = draws[:, :1, 0]
         chosen = np.searchsorted(self._cumulative_area, draws[..., 0] * self._cumulative_area[-1])
         smalls, larges = [], []
         for indices, places in zip(chosen.tolist(), draws[..., 1:].tolist(), strict=True):

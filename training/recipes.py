@@ -47,13 +47,13 @@ RECIPES = {
         error_power=0.5,
     ),
     "video": Recipe(
-        steps=35_000,
+        steps=26_000,
         patches_per_step=24,
-        learning_rate=6e-3,
+        learning_rate=5e-3,
         weight_decay=2e-3,
-        exit_weights=(1.0, 0.5, 0.5, 0.8, 2.0),
+        exit_weights=(0.7, 0.3, 0.3, 0.6, 2.0),
         scored_on="clips of the validation pictures, halved and compressed with H.264",
-        clips_per_picture=8,
+        clips_per_picture=7,
         error_power=0.5,
     ),
 }

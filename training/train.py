@@ -43,7 +43,10 @@ def make_pairs(recipe: Recipe, folder: Path, seed: int, *, for_scoring: bool) ->
     pictures = read_pictures(folder)
     if recipe.clips_per_picture:
         random = np.random.default_rng(seed)
-        repeated = pictures * recipe.clips_per_picture
+        repeated = [
+            *pictures,
+            *[p for p in pictures if not is_drawing(p)] * (recipe.clips_per_picture - 1),
+        ]
         return [pair for picture in repeated for pair in video_pairs(picture, random)]
     if for_scoring:
         return [halved(np.asarray(picture)) for picture in pictures]
@@ -93,7 +96,8 @@ def main() -> None:
     elif arguments.start_from:
         network.load_state_dict(torch.load(arguments.start_from)["network"])
 
-    patches = Patches(make_pairs(recipe, arguments.train, arguments.seed, for_scoring=False))
+    pairs = make_pairs(recipe, arguments.train, arguments.seed, for_scoring=False)
+    patches = Patches(pairs, favour_sharp_pairs=not recipe.clips_per_picture)
     valid = make_pairs(recipe, arguments.valid, 0, for_scoring=True)
     started = time.monotonic()
     while True:

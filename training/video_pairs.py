@@ -5,22 +5,23 @@ from fractions import Fraction
 
 import av
 import numpy as np
+from numpy.typing import NDArray
 from pairs import Luma, Pair, limited_range, to_codes
 from PIL import Image
 
 SIDE = 384  # of the large frames
-FRAMES = 10
+FRAMES = 12
 FRAMES_KEPT = 3
 LOSSLESS_SHARE = 0.22
 FILTERS = {"BICUBIC": 0.65, "LANCZOS": 0.15, "AREA": 0.15, "BILINEAR": 0.05}
 CODEC_SPEEDS = {"veryfast": 0.25, "medium": 0.75}
-CRF_RANGE = (16, 33)
+CRF_RANGE = (17, 32)
 # Video is mostly softer than a photograph that has been shrunk, so most clips are magnified.
-ZOOM_RANGE = (0.8, 2.6)
+ZOOM_RANGE = (0.9, 3.2)
 
 
 def video_pairs(picture: Image.Image, random: np.random.Generator) -> Iterator[Pair]:
-    """Films the picture with a moving camera, halves and compresses the clip, and keeps frames."""
+    """Films the picture with a moving camera and subject, halves and compresses the clip, and keeps frames."""
     lossless = random.random() < LOSSLESS_SHARE
     larges = _film(picture, FRAMES_KEPT if lossless else FRAMES, random)
     scaler = _pick(FILTERS, random)
@@ -38,24 +39,34 @@ def _pick(shares: dict[str, float], random: np.random.Generator) -> str:
 def _film(picture: Image.Image, frames: int, random: np.random.Generator) -> list[Luma]:
     zoom = np.exp(random.uniform(*np.log(ZOOM_RANGE)))
     first_view = min(SIDE / zoom, 0.92 * min(picture.size))
-    views = np.linspace(first_view, first_view * random.uniform(0.93, 1), frames)
+    views = np.linspace(first_view, first_view * random.uniform(0.88, 1), frames)
     room = np.array(picture.size) - first_view
     start = random.uniform(0, room)
-    end = np.clip(start + random.normal(0, random.choice([2, 8, 24]), 2), 0, room)
+    end = np.clip(start + random.normal(0, random.choice([4, 16, 40]), 2), 0, room)
     contrast = min(1, random.uniform(0.4, 1.5))
     black = random.uniform(0, 128 * (1 - contrast))
     limited = random.random() < 0.75
     grain = random.choice([0, 0, 0, 0.5, 1])
     source = picture.convert("F")
+    wander = np.cumsum(random.normal(0, 5, (frames, 2)) + random.normal(0, 5, 2), axis=0)
+    subjects = random.uniform(0, SIDE, 2) + wander
     clip = []
-    for view, (x, y) in zip(views, np.linspace(start, end, frames), strict=True):
+    for view, (x, y), at in zip(views, np.linspace(start, end, frames), subjects, strict=True):
         box = (x, y, min(x + view, picture.width), min(y + view, picture.height))
         values = np.asarray(source.resize((SIDE, SIDE), Image.Resampling.LANCZOS, box))
-        values = (black + contrast * values).clip(0, 255)
+        values = (black + contrast * _with_subject(values, at)).clip(0, 255)
         if grain:
             values += grain * random.standard_normal(values.shape, np.float32)
         clip.append(to_codes(limited_range(values) if limited else values))
     return clip
+
+
+def _with_subject(scene: NDArray[np.float32], centre: NDArray[np.floating]) -> NDArray[np.float32]:
+    """A disc of the scene, turned over, that moves by itself. A codec predicts a pan too well."""
+    down, across = (np.arange(SIDE, dtype=np.float32) - float(at) for at in centre)
+    cover = ((SIDE / 3 - np.hypot(down[:, None], across)) / 6).clip(0, 1)
+    subject = np.roll(scene.T, tuple(centre.astype(int)), axis=(0, 1))
+    return scene + cover * (subject - scene)
 
 
 def _halve(large: Luma, scaler: str) -> Luma:
