@@ -31,7 +31,8 @@ struct Clocks {
 // What the milestones of a frame with a deadline steer by.
 struct Pace {
   Seconds allowed{};            // from the frame's start to its end
-  Seconds host_time{};          // the part of that which is not the kernels'
+  Seconds reserve{};            // what the clock should aim to leave unused of that
+  Seconds host_time{};          // before and after the kernels
   std::vector<Seconds> at_top;  // each exit's kernels, at the top clock
   bool measured = false;        // if not, those times are right only in proportion
   double spread = 0;            // their relative deviation from frame to frame

@@ -37,7 +37,7 @@ Milestones::Milestones(const Plan& plan, Route route)
     for (double& share : shares_) share = total > 0 ? share / total : 1;
 
     const Seconds work = pace->at_top[exit_ - 1];
-    const Seconds time = pace->allowed - pace->host_time;
+    const Seconds time = pace->allowed - pace->reserve - pace->host_time;
     cut(pace->measured ? work / pace->clocks.speed(pace->clocks.at_least(work / time))
                        : Seconds::max());
     gpu_mhz_ = pace->measured ? clock_for(work, time) : pace->clocks.fastest();
@@ -69,16 +69,16 @@ void Milestones::pass(Seconds elapsed, Seconds kernel_time) {
 
   const double done = share_at(passed_.size());
   const Seconds lead = elapsed - kernel_time;
-  const Seconds for_kernels = pace.allowed - std::max(pace.host_time, lead);
+  const Seconds for_kernels = pace.allowed - pace.reserve - std::max(pace.host_time, lead);
   const Seconds target = lead + std::max(for_kernels, Seconds(1e-6)) * done;
   const double delay = elapsed / target;
 
   const double factor = slowdown();
   const Seconds work = pace.at_top[exit_ - 1] * factor * (1 - done);
   const Seconds time = for_kernels - kernel_time;
-  if (work / pace.clocks.speed(pace.clocks.fastest()) > time) {
+  if (work / pace.clocks.speed(pace.clocks.fastest()) > time + pace.reserve) {
     gpu_mhz_ = pace.clocks.fastest();
-    if (pace.may_leave) exit_ = exit_for(factor, time);
+    if (pace.may_leave) exit_ = exit_for(factor, time + pace.reserve);
   } else if (std::abs(delay - 1) > widest_band * (1 - done) || !safe(gpu_mhz_, work, time)) {
     gpu_mhz_ = clock_for(work, time);
   }

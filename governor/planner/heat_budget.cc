@@ -14,13 +14,17 @@ constexpr Gauge::Tuning gpu_tuning{
 // Distances below the limit, for the skin. The die swings further, so its own are larger.
 constexpr double gpu_scale = 5;
 constexpr double unbounded_c = 3;  // with more room than this, heat sets no bound
-constexpr double rise_c = 0.35;
-constexpr double stay_c = 0.2;
-constexpr double skip_c = 0.15;
-constexpr double noise_deviations = 3;  // added to each of those three
-constexpr double skip_zone_c = 0.85;    // no frame is skipped further from the limit than this
-constexpr double cool_off_c = 3.5;      // an OS lets go some degrees below where it began
-constexpr double believable_c = 8;      // a cap that comes with more room than this is not for heat
+struct Margin {
+  double celsius;
+  double deviations;  // of the sensor's noise, on top
+};
+constexpr Margin to_rise{0.35, 2};
+constexpr Margin to_stay{0.25, 2};
+constexpr Margin to_skip{0.2, 0.5};
+constexpr double most_noise_c = 0.3;
+constexpr double skip_zone_c = 0.85;  // no frame is skipped further from the limit than this
+constexpr double cool_off_c = 3.5;    // an OS lets go some degrees below where it began
+constexpr double believable_c = 8;    // a cap that comes with more room than this is not for heat
 
 constexpr Seconds skip_to_cool_after{300};
 constexpr Seconds give_up_cooling_after{900};
@@ -112,7 +116,7 @@ void HeatBudget::watch_throttling(Seconds now, bool throttled) {
 
   // Only an onset that was seen, under our own load and while heating, tells where the limit is.
   const bool early = before == false && room_c > 0 && gauge.load() > 0.01 &&
-                     gauge.forecast_c() > gauge.celsius() - stay_c;
+                     gauge.forecast_c() > gauge.celsius() - to_stay.celsius;
   if (early) {
     (of_skin ? settings_.learnt.skin_c : settings_.learnt.gpu_c) = gauge.celsius();
     if (settings_.on_learning) settings_.on_learning(settings_.learnt);
@@ -126,19 +130,19 @@ void HeatBudget::watch_throttling(Seconds now, bool throttled) {
 void HeatBudget::bound(const Gauge& gauge, const Limit& limit, double scale, Seconds now) {
   const bool cooling = cooling_ && cooling_->of_skin == (&gauge == &skin_);
   const double ceiling_c = cooling ? cooling_->from_c - cool_off_c * scale : limit.celsius;
-  const double noise_c = std::min(noise_deviations * gauge.noise_c(), scale);
-  const auto load_below = [&](double top_c, double margin_c) {
-    return gauge.load_for(top_c - margin_c * scale - noise_c);
+  const double noise_c = std::min(gauge.noise_c(), most_noise_c * scale);
+  const auto load_below = [&](double top_c, const Margin& margin) {
+    return gauge.load_for(top_c - margin.celsius * scale - margin.deviations * noise_c);
   };
 
   Budget own;
   if (gauge.forecast_c() > ceiling_c - unbounded_c * scale) {
-    own.to_rise = load_below(ceiling_c, rise_c);
-    own.to_stay = load_below(ceiling_c, stay_c);
+    own.to_rise = load_below(ceiling_c, to_rise);
+    own.to_stay = load_below(ceiling_c, to_stay);
     if (cooling && now - cooling_->since > skip_to_cool_after) {
-      own.at_most = load_below(ceiling_c, skip_c);
-    } else if (gauge.celsius() > limit.celsius - skip_zone_c * scale) {
-      own.at_most = load_below(limit.celsius, skip_c);
+      own.at_most = load_below(ceiling_c, to_skip);
+    } else if (gauge.celsius() > limit.celsius - skip_zone_c * scale + noise_c) {
+      own.at_most = load_below(limit.celsius, to_skip);
     }
   }
   if (!outlook_ || own.to_stay < budget_.to_stay) {

@@ -25,7 +25,8 @@ constexpr int first_frames = 8;
 // Of the deadline. One late frame in a thousand keeps the reserve level.
 constexpr double reserve_step = 0.01;
 constexpr double late_share = 0.001;
-constexpr double most_reserve = 0.15;
+constexpr double early_exit_steps = 3;
+constexpr double most_reserve = 0.35;
 
 constexpr double wait_memory = 32;  // frames
 constexpr Seconds load_memory{20};
@@ -75,7 +76,7 @@ Seconds StreamPlanner::time_allowed() const {
 int StreamPlanner::deepest_in_time(const Clocks& clocks) const {
   int exit = job_.deepest_exit();
   if (!job_.deadline() || times_.frames() == 0) return exit;
-  const Seconds time = time_allowed() - usual_wait_ - times_.host_time();
+  const Seconds time = time_allowed() * (1 - reserve_) - usual_wait_ - times_.host_time();
   for (; exit > 1; --exit) {
     const double spare = (exit > exit_ ? deviations_to_rise : deviations_to_stay) * times_.spread();
     if (times_.at_top()[exit - 1] * (1 + spare) <= time * clocks.speed(clocks.fastest())) break;
@@ -122,7 +123,7 @@ void StreamPlanner::choose_exit(int deepest, Seconds period, const Means& means,
     exit = may_rise ? std::max(exit_, deepest_within(means.budget.to_rise)) : exit_;
   }
   if (exit == exit_) return;
-  if (!learning) change_credit_ -= 1;
+  if (!learning) change_credit_ = std::max(change_credit_ - 1, -most_credit);
   last_change_ = now;
   exit_ = exit;
 }
@@ -151,7 +152,8 @@ void StreamPlanner::shed(Plan& plan, Seconds period, const Means& means) {
 void StreamPlanner::set_pace(Plan& plan, const Means& means, Seconds waited) const {
   const Seconds left =
       job_.live() ? std::min(*job_.deadline() - waited, time_allowed()) : time_allowed();
-  plan.pace = {.allowed = left - time_allowed() * reserve_,
+  plan.pace = {.allowed = left,
+               .reserve = time_allowed() * reserve_,
                .host_time = times_.host_time(),
                .at_top = times_.at_top(),
                .measured = times_.frames() > 0,
@@ -172,14 +174,11 @@ void StreamPlanner::end_frame(const FrameOutcome& outcome, const Clocks& clocks)
   times_.add(outcome.exit, Seconds(outcome.integral(speed_at)), outcome.host_time);
   used_since_tick_ += load_seconds(outcome, clocks);
   if (times_.frames() <= first_frames) return;
-  if (outcome.exit != exit_) change_credit_ -= 2;
-  change_credit_ = std::max(change_credit_, -most_credit);
-
-  // More reserve helps only a frame that ended with a faster clock unused.
-  const auto last_mhz =
-      outcome.milestones.empty() ? outcome.gpu_mhz : outcome.milestones.back().gpu_mhz;
-  const bool avoidable = outcome.late && last_mhz < clocks.fastest();
-  reserve_ = std::clamp(reserve_ + reserve_step * (avoidable ? 1 : -late_share), 0.0, most_reserve);
+  const bool left_early = outcome.exit != exit_;
+  if (left_early) change_credit_ = std::max(change_credit_ - 2, -most_credit);
+  // For what the profile cannot see, such as a clock that is slow to switch.
+  const double steps = left_early ? early_exit_steps : outcome.late ? 1 : -late_share;
+  reserve_ = std::clamp(reserve_ + reserve_step * steps, 0.0, most_reserve);
 }
 
 void StreamPlanner::tick(Seconds step) {

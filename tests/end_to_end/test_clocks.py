@@ -1,7 +1,10 @@
 """Clock control, on sysfs trees that the tests make, and meddle with as a vendor would."""
 
+import ctypes
 import fcntl
 import os
+import re
+from contextlib import contextmanager
 
 import pytest
 from api import frame, settings, stream
@@ -54,6 +57,16 @@ def phone(tmp_path):
     return Phone(tmp_path)
 
 
+@contextmanager
+def writes_in(folder):
+    """Gives a list that ends up with the name of each file written, in order."""
+    libc, in_close_write, names = ctypes.CDLL(None), 8, []
+    with open(libc.inotify_init1(os.O_NONBLOCK), "rb", buffering=0) as events:
+        assert libc.inotify_add_watch(events.fileno(), bytes(folder), in_close_write) >= 0
+        yield names
+        names += (name.decode() for name in re.findall(rb"[a-z_]{5,}", events.read(65536)))
+
+
 def work(daemon, **fields):
     """The second of two frames. The first, whose time is unknown, gets the fastest clock."""
     return stream(daemon, settings(8, 8, **fields), *[frame(bytes(64))] * 2)[-1]
@@ -67,8 +80,12 @@ def test_an_adreno_is_set_only_on_change_and_given_back(phone):
     with phone.serve() as daemon:
         assert phone.untouched()
         assert (slowly(daemon).gpu_mhz, phone.read(LEVELS)) == (124.8, (3, 3))
-        assert (work(daemon).gpu_mhz, phone.read(LEVELS)) == (680, (0, 0))
-        assert Api(daemon).status().clocks.changes == 3
+        with writes_in(phone.root / KGSL) as written:
+            assert (work(daemon).gpu_mhz, phone.read(LEVELS)) == (680, (0, 0))
+            slowly(daemon)
+        # Upward the cap leads, and downward the floor. Like writes in a row would be seen as one.
+        assert written == ["max_pwrlevel", "min_pwrlevel", "max_pwrlevel"]
+        assert Api(daemon).status().clocks.changes == 4
 
         until(Api(daemon).status, lambda s: not s.clocks.held)
         assert phone.untouched()
