@@ -30,7 +30,8 @@ add_library(
   rpc/upscale_call.cc
   config.cc
   folders.cc
-  models.cc)
+  models.cc
+  stop_signals.cc)
 target_link_libraries(
   ebbscale_daemon PUBLIC ebbscale_proto ebbscale_kernels ebbscale_thermal ebbscale_governor
                          spdlog::spdlog nlohmann_json::nlohmann_json)

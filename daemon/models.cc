@@ -20,18 +20,24 @@ kernels::Graph meeting_qos(kernels::Runtime& runtime, const Config& config, cons
       "compressed 1 {} {} {}x{} {} {} {} {}", runtime.device().info().stamp(),
       runtime.family()->name(), qos.width, qos.height, qos.deadline_ms.value_or(0),
       qos.memory_mb.value_or(0), qos.max_loss_db.value_or(0), kernels::digest(to_onnx(original)));
-  if (const auto saved = kernels::read_stamped(file, stamp))
-    return kernels::from_onnx(*saved, folder);
-  try {
-    const kernels::Compressed result = compress(runtime, original, qos);
-    spdlog::info("model {}: compressed to {}, losing {:.2f} dB", name, shape_text(result.graph),
-                 result.loss_db);
-    kernels::write_stamped(file, stamp, to_onnx(result.graph));
-    return result.graph;
-  } catch (const kernels::QosUnmet& unmet) {
-    spdlog::warn("model {} is served uncompressed: {}", name, unmet.what());
-    return original;
+  // An empty record stands for the original.
+  if (const auto saved = kernels::read_stamped(file, stamp)) {
+    return saved->empty() ? original : kernels::from_onnx(*saved, folder);
   }
+  std::string bytes;
+  kernels::Graph graph = original;
+  try {
+    if (const kernels::Compressed result = compress(runtime, original, qos); result.changed) {
+      graph = kernels::from_onnx(to_onnx(result.graph), folder);
+      bytes = to_onnx(result.graph);
+      spdlog::info("model {}: compressed to {}, losing {:.2f} dB", name, shape_text(graph),
+                   result.loss_db);
+    }
+  } catch (const std::runtime_error& error) {
+    spdlog::warn("model {} is served uncompressed: {}", name, error.what());
+  }
+  kernels::write_stamped(file, stamp, bytes);
+  return graph;
 }
 
 }  // namespace

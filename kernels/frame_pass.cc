@@ -13,20 +13,29 @@ namespace {
 // Strips begin on a Winograd tile's edge, so that they round exactly as the whole frame would.
 constexpr int strip_step = 4;
 
-// As few strips as the arena allows, of even heights.
+// The rows that each strip keeps, with as few strips as the arena allows. 0 if none fits.
+int rows_kept(const Network& network, const Arena& arena, const FrameFormat& format, int overlap) {
+  for (int count = 1;; ++count) {
+    const int kept = round_up(divide_up(format.height, count), strip_step);
+    if (arena.can_hold(network.slots(format, std::min(format.height, kept + 2 * overlap))))
+      return kept;
+    if (kept == strip_step) return 0;
+  }
+}
+
 std::vector<FramePass::Strip> plan_strips(const Network& network, const Arena& arena,
                                           const FrameFormat& format) {
   const int height = format.height;
-  const int overlap = round_up(network.overlap_rows(), strip_step);
-  int kept = 0;
-  for (int count = 1;; ++count) {
-    kept = round_up(divide_up(height, count), strip_step);
-    if (arena.can_hold(network.slots(format, std::min(height, kept + 2 * overlap)))) break;
-    if (kept == strip_step) {
-      throw std::runtime_error("this model needs more memory for a frame " +
-                               std::to_string(format.width) +
-                               " pixels wide than the arena has; raise kernels.arena_mb");
-    }
+  int overlap = round_up(network.overlap().exact, strip_step);
+  int kept = rows_kept(network, arena, format, overlap);
+  if (kept < std::min(height, 2 * overlap)) {  // identical rounding is not worth twice the work
+    overlap = round_up(network.overlap().needed, strip_step);
+    kept = rows_kept(network, arena, format, overlap);
+  }
+  if (kept == 0) {
+    throw std::runtime_error("this model needs more memory for a frame " +
+                             std::to_string(format.width) +
+                             " pixels wide than the arena has; raise kernels.arena_mb");
   }
   std::vector<FramePass::Strip> strips;
   for (int first = 0; first < height; first += kept) {
@@ -104,6 +113,12 @@ std::chrono::nanoseconds FramePass::wait_for(std::size_t count) const {
   cl_event last = event.get();
   check("clWaitForEvents", clWaitForEvents(1, &last));
   return interval_of(event).end;
+}
+
+double FramePass::macs(const Step& step) const {
+  if (step.kind != Step::layer) return 0;
+  return 1.0 * format_.width * step.strip.rows *
+         network_.graph().layers[step.stop.layer].weights.size();
 }
 
 void FramePass::enqueue(std::size_t count) {

@@ -41,6 +41,7 @@ class FramePass {
 
   // One for each kernel, in order.
   const std::vector<Step>& steps() const { return steps_; }
+  double macs(const Step& step) const;
   std::size_t remaining() const { return steps_.size() - next_; }
 
   // Enqueues the next `count` kernels, or as many as remain, without flushing.

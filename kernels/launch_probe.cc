@@ -1,17 +1,10 @@
 #include "kernels/launch_probe.h"
 
-#include <algorithm>
 #include <numeric>
 
+#include "kernels/median.h"
+
 namespace ebbscale::kernels {
-namespace {
-
-Microseconds middle(std::vector<Microseconds> times) {
-  std::ranges::sort(times);
-  return times[times.size() / 2];
-}
-
-}  // namespace
 
 LaunchProbe::LaunchProbe(ProgramCache& programs)
     : queue_(programs.device().make_queue()),
@@ -37,8 +30,8 @@ std::optional<LaunchProbe::Result> LaunchProbe::measure(
 
   execution.reserve(events.size());
   for (const EventHandle& event : events) execution.emplace_back(interval_of(event).length());
-  return Result{elapsed - std::reduce(execution.begin(), execution.end()), middle(generation),
-                middle(execution)};
+  return Result{elapsed - std::reduce(execution.begin(), execution.end()), median(generation),
+                median(execution)};
 }
 
 }  // namespace ebbscale::kernels

@@ -65,6 +65,18 @@ std::vector<Storage> slots_on(const std::vector<std::vector<Stop>>& routes, cons
   return slots;
 }
 
+// The farthest that any layer's pixel depends on the input, given how far each layer reads.
+int reach_of(const Graph& graph, auto rows_read) {
+  std::map<int, int> reach;
+  int farthest = 0;
+  for (int index = 0; index < std::ssize(graph.layers); ++index) {
+    const Layer& layer = graph.layers[index];
+    reach[index] = std::max(reach[layer.input] + rows_read(layer), reach[layer.sources().back()]);
+    farthest = std::max(farthest, reach[index]);
+  }
+  return farthest;
+}
+
 Network::Kernels build(ProgramCache& programs, const Family& family, const Graph& graph,
                        const Variants& variants, Precision precision) {
   const auto groups = family.work_groups();
@@ -83,20 +95,19 @@ Network::Kernels build(ProgramCache& programs, const Family& family, const Graph
 
 Network::Network(ProgramCache& programs, std::shared_ptr<const Family> family, Graph graph,
                  const Variants& variants)
-    : family_(std::move(family)), graph_(std::move(graph)), routes_(plan_routes(graph_)) {
+    : family_(std::move(family)),
+      graph_(std::move(graph)),
+      routes_(plan_routes(graph_)),
+      overlap_{reach_of(graph_, [](const Layer& layer) { return layer.radius(); }),
+               reach_of(graph_, [&](const Layer& layer) { return family_->rows_reached(layer); })} {
   kernels_.push_back(build(programs, *family_, graph_, variants, Precision::normal));
-  if (family_->depends_on_precision()) {
+  if (family_->depends_on_precision(graph_)) {
     kernels_.push_back(build(programs, *family_, graph_, variants, Precision::fine));
   }
-  std::map<int, int> reach;
-  for (int index = 0; index < std::ssize(graph_.layers); ++index) {
-    const Layer& layer = graph_.layers[index];
+  for (const Layer& layer : graph_.layers) {
     const auto constants = pack_stages(layer);
     stage_constants_.push_back(programs.device().make_buffer(
         CL_MEM_READ_ONLY, constants.size() * sizeof(float), constants.data()));
-    reach[index] =
-        std::max(reach[layer.input] + family_->rows_reached(layer), reach[layer.sources().back()]);
-    overlap_rows_ = std::max(overlap_rows_, reach[index]);
   }
 }
 

@@ -46,8 +46,12 @@ class Network {
 
   // Exits count from 1.
   const std::vector<Stop>& route(int exit) const { return routes_.at(exit - 1); }
-  // The rows that a strip must overlap its neighbours by, for any exit.
-  int overlap_rows() const { return overlap_rows_; }
+  // The rows by which a strip must overlap its neighbours, for any exit.
+  struct Overlap {
+    int needed;  // for the right result
+    int exact;   // for the same rounding too
+  };
+  Overlap overlap() const { return overlap_; }
   // What each slot must hold to run any exit on a strip of this many rows.
   std::vector<Storage> slots(const FrameFormat& format, int rows) const;
 
@@ -57,7 +61,7 @@ class Network {
   std::vector<Kernels> kernels_;  // one for each precision that differs
   std::vector<MemoryHandle> stage_constants_;
   std::vector<std::vector<Stop>> routes_;
-  int overlap_rows_ = 0;
+  Overlap overlap_;
 };
 
 // Network::slots, without building any kernel.

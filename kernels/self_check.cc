@@ -34,7 +34,7 @@ std::vector<CheckResult> check_network(Lane& lane, const Network& network) {
     for (int exit = 1; exit <= network.graph().exit_count(); ++exit) {
       FramePass(lane, network, exit, format, source).finish(picture);
       const Pixels expected = reference_upscale(network.graph(), exit, format, source);
-      const bool half = network.graph().half_storage ||
+      const bool half = (network.graph().half_storage && format.bit_depth == 8) ||
                         network.slots(format, 1).front().kind == Storage::half_image;
       results.push_back(
           {exit, format, largest_difference(format, picture, expected), half ? half_tolerance : 1});

@@ -10,6 +10,7 @@ from PIL import Image
 
 Luma = NDArray[np.uint8]
 SMALLEST_SIDE = 256
+SUFFIXES = {".png", ".jpg", ".jpeg", ".webp", ".avif", ".tif", ".tiff", ".bmp", ".pgm", ".ppm"}
 
 
 class Pair(NamedTuple):
@@ -19,14 +20,18 @@ class Pair(NamedTuple):
 
 def read_pictures(folder: Path) -> list[Image.Image]:
     """Every picture in and below the folder that is big enough to cut patches from."""
-    files = sorted(
-        f for f in folder.rglob("*") if f.suffix.lower() in Image.registered_extensions()
-    )
-    pictures = [Image.open(file).convert("L") for file in files]
+    files = sorted(file for file in folder.rglob("*") if file.suffix.lower() in SUFFIXES)
+    pictures = [_luma(Image.open(file)) for file in files]
     usable = [picture for picture in pictures if min(picture.size) >= SMALLEST_SIDE]
     if not usable:
         raise SystemExit(f"{folder} holds no picture of at least {SMALLEST_SIDE} pixels a side")
     return usable
+
+
+def _luma(picture: Image.Image) -> Image.Image:
+    if picture.mode.startswith("I"):  # 16-bit grey, which convert() would clip to white
+        return Image.fromarray(to_codes(np.asarray(picture) / 257))
+    return picture.convert("L")
 
 
 def to_codes(values: NDArray[np.floating]) -> Luma:

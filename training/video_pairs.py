@@ -21,7 +21,7 @@ ZOOM_RANGE = (0.9, 3.2)
 
 
 def video_pairs(picture: Image.Image, random: np.random.Generator) -> Iterator[Pair]:
-    """Films the picture with a moving camera and subject, halves and compresses the clip, and keeps frames."""
+    """Films the picture, halves and compresses the clip, and keeps some of its frames."""
     lossless = random.random() < LOSSLESS_SHARE
     larges = _film(picture, FRAMES_KEPT if lossless else FRAMES, random)
     scaler = _pick(FILTERS, random)

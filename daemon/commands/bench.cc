@@ -1,11 +1,11 @@
 #include <spdlog/fmt/fmt.h>
 
-#include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "daemon/commands/commands.h"
 #include "daemon/commands/kernel_label.h"
 #include "daemon/rpc/stream_settings.h"
+#include "kernels/median.h"
 #include "kernels/self_check.h"
 
 namespace ebbscale::daemon {
@@ -19,11 +19,7 @@ struct Series {
   std::string label;
   std::vector<double> times_ms;
 
-  double median_ms() const {
-    auto sorted = times_ms;
-    std::ranges::sort(sorted);
-    return sorted[sorted.size() / 2];
-  }
+  double median_ms() const { return kernels::median(times_ms); }
 };
 
 struct Timings {

@@ -23,6 +23,23 @@ void require_free(const CompressOptions& options) {
   if (!options.overwrite) throw std::runtime_error(options.output + " exists; -y replaces it");
 }
 
+// Checked by loading it, since a model can grow past a limit in being written out.
+std::string file_for(const kernels::Compressed& result, const CompressOptions& options) {
+  const fs::path folder = fs::absolute(options.output).parent_path();
+  std::vector<std::string> forms{to_onnx(result.graph)};
+  if (!result.changed) forms.push_back(kernels::read_model_file(options.input));
+  std::string obstacle;
+  for (std::string& bytes : forms) {
+    try {
+      kernels::from_onnx(bytes, folder);
+      return std::move(bytes);
+    } catch (const std::runtime_error& error) {
+      obstacle = error.what();
+    }
+  }
+  throw std::runtime_error("the result would not load, so it is not written: " + obstacle);
+}
+
 std::string json_of(const kernels::Cost& cost) {
   return fmt::format(R"({{"median_ms":{},"macs_per_pixel":{},"memory_mb":{}}})", cost.median_ms,
                      cost.macs_per_pixel, cost.memory_mb);
@@ -45,7 +62,7 @@ void compress(const Config& config, const CompressOptions& options) {
   require_free(options);
   kernels::Runtime runtime(config.kernels);
   const kernels::Compressed result = kernels::compress(runtime, original, qos);
-  kernels::replace_file(options.output, to_onnx(result.graph));
+  kernels::replace_file(options.output, file_for(result, options));
 
   if (options.json) {
     fmt::print(R"({{"before":{},"after":{},"loss_db":{},"exits":{}}})"

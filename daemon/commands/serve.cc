@@ -1,32 +1,36 @@
 #include <spdlog/spdlog.h>
 
-#include <csignal>
-
+#include "daemon/clocks/clock_journal.h"
 #include "daemon/commands/commands.h"
 #include "daemon/heat/job.h"
 #include "daemon/rpc/listener.h"
 #include "daemon/rpc/server.h"
+#include "daemon/stop_signals.h"
 
 namespace ebbscale::daemon {
 namespace {
 
-// Must come before any thread starts, since threads inherit it.
-sigset_t block_stop_signals() {
-  sigset_t signals;
-  sigemptyset(&signals);
-  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) sigaddset(&signals, signal);
-  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
-  std::signal(SIGPIPE, SIG_IGN);
-  return signals;
+// First of all, so that a start that fails still undoes what a killed daemon left.
+void recover_clocks(const Config& config) {
+  if (config.is_private) return;
+  try {
+    if (ClockJournal(config.kernels.state_dir, config.sysfs_root).recover() > 0) {
+      spdlog::info("restored the clocks that the last daemon left set");
+    }
+  } catch (const std::system_error& error) {
+    spdlog::debug("{}", error.what());  // clock control meets it again, and reports it in status
+  }
 }
 
 }  // namespace
 
 void serve(const Config& config) {
-  const sigset_t stop_signals = block_stop_signals();
+  StopSignals stop_signals;
   const ClaimedSocket socket{proto::SocketAddress(config.listen)};
+  recover_clocks(config);
   kernels::Runtime runtime(config.kernels);
   const std::vector<Model> models = load_models(runtime, config);
+  stop_signals.end_loading();
 
   const auto heat = Heat::start(config, job_of(models.front().graph()));
   Launcher launcher(config.launch, runtime.programs(),
@@ -39,8 +43,7 @@ void serve(const Config& config) {
   });
   spdlog::info("listening on {}", config.listen);
 
-  int signal = 0;
-  sigwait(&stop_signals, &signal);
+  stop_signals.wait();
   spdlog::info("stopping");
 }
 

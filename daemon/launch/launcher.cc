@@ -12,6 +12,8 @@ using kernels::Microseconds;
 
 // Beyond this many kinds of frame, all are forgotten. Each is learnt again from one frame.
 constexpr std::size_t most_plans = 128;
+// Adreno's driver resets the GPU when one batch runs for 2 s. This is about a tenth of that.
+constexpr double most_batch_macs = 2e10;
 
 }  // namespace
 
@@ -39,13 +41,17 @@ Launcher::Frame::Frame(Launcher& launcher, kernels::Lane& lane, const kernels::N
 
 void Launcher::Frame::issue(std::size_t count) {
   int pending = 0;
+  double pending_macs = 0;
   for (std::size_t left = std::min(count, pass_.remaining()); left > 0; --left) {
     const auto began = std::chrono::steady_clock::now();
     pass_.enqueue(1);
     const double generation_us = Microseconds(std::chrono::steady_clock::now() - began).count();
     const auto index = static_cast<int>(times_.size());
     times_.push_back({generation_us});
-    if (plan_.flushes_after(index, ++pending, generation_us) || left == 1) {
+    pending_macs += pass_.macs(pass_.steps()[index]);
+    if (plan_.flushes_after(index, ++pending, generation_us) || left == 1 ||
+        pending_macs > most_batch_macs) {
+      pending_macs = 0;
       pass_.flush();
       issue_counts_.push_back(std::exchange(pending, 0));
     }

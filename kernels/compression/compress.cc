@@ -9,6 +9,7 @@
 
 #include "kernels/compression/pruner.h"
 #include "kernels/graph/fusion.h"
+#include "kernels/median.h"
 #include "kernels/self_check.h"
 
 namespace ebbscale::kernels {
@@ -42,9 +43,10 @@ class Search {
 
   Compressed run() {
     before_ = measure(original_);
+    if (excess(before_) <= 1) return {original_, before_, before_, false};
     offer(widest(original_) > widths[0] ? pruner_.narrowed(original_, widths[0]) : original_);
     // If even the smallest candidate is too much, there is no need to try them all.
-    const bool hopeless = excess(before_) > 1 && !try_candidate(smallest());
+    const bool hopeless = !try_candidate(smallest());
     while (!hopeless && !waiting_.empty()) {
       const auto candidate = waiting_.extract(waiting_.begin());
       const Graph& graph = candidate.mapped();
@@ -53,7 +55,7 @@ class Search {
       offer_smaller(graph);
     }
     if (!nearest_) try_candidate(smallest());
-    throw QosUnmet(
+    throw std::runtime_error(
         fmt::format("no smaller model meets that at {}x{}; the nearest has {}: {:.1f} ms, {:.1f} "
                     "MB, {:.2f} dB lost",
                     qos_.width, qos_.height, shape_text(nearest_->graph), nearest_->after.median_ms,
@@ -88,12 +90,17 @@ class Search {
 
   // The result, if it is within the deadline and the memory.
   std::optional<Compressed> try_candidate(Graph graph) {
-    if (memory_mb(graph) > qos_.memory_mb.value_or(unlimited)) graph.half_storage = true;
+    if (const double in_float_mb = memory_mb(graph);
+        in_float_mb > qos_.memory_mb.value_or(unlimited)) {
+      graph.half_storage = true;
+      graph.half_storage = memory_mb(graph) < in_float_mb;  // only the cpu kernels gain by it
+    }
     const std::vector<double> scores = pruner_.psnr_db(graph);
     for (int exit = 0; exit < graph.exit_count(); ++exit) {
       if (auto& psnr_db = graph.exits[exit].psnr_db) *psnr_db -= original_db_[exit] - scores[exit];
     }
-    const Compressed result{graph, before_, measure(graph), original_db_.back() - scores.back()};
+    const Compressed result{graph, before_, measure(graph), true,
+                            original_db_.back() - scores.back()};
     spdlog::info("tried {}: {:.1f} ms, {:.1f} MB, {:.2f} dB lost", shape_text(graph),
                  result.after.median_ms, result.after.memory_mb, result.loss_db);
     const auto distance = [&](const Compressed& candidate) {
@@ -115,7 +122,8 @@ class Search {
   }
 
   Cost measure(const Graph& graph) {
-    const Network network = runtime_.prepare(graph).network;
+    const auto [network, fallback_reason] = runtime_.prepare(graph);
+    if (!fallback_reason.empty()) spdlog::warn("timing the plain kernels: {}", fallback_reason);
     const Pixels source = test_picture(format_);
     Pixels picture(format_.doubled().bytes());
     std::vector<double> times_ms;
@@ -126,8 +134,7 @@ class Search {
           std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - started)
               .count());
     }
-    std::ranges::sort(times_ms);
-    return {times_ms[timed_frames / 2], graph.macs_per_pixel(graph.exit_count()), memory_mb(graph)};
+    return {median(times_ms), graph.macs_per_pixel(graph.exit_count()), memory_mb(graph)};
   }
 
   Runtime& runtime_;

@@ -26,14 +26,11 @@ struct Cost {
 struct Compressed {
   Graph graph;
   Cost before, after;
-  double loss_db = 0;  // on generated pictures, from the original's deepest exit to this one's
+  bool changed = true;  // false if the original already meets the QoS
+  double loss_db = 0;   // on generated pictures, from the original's deepest exit to this one's
 };
 
-// Its message says what came nearest.
-class QosUnmet : public std::runtime_error {
-  using std::runtime_error::runtime_error;
-};
-
+// If nothing meets the QoS, it throws a message that says what came nearest.
 Compressed compress(Runtime& runtime, const Graph& original, const Qos& qos);
 
 // Such as "4 exits, 6 layers deep, 16 channels".

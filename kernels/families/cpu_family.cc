@@ -67,7 +67,7 @@ class CpuFamily : public Family {
     return result;
   }
 
-  Recipe layer(const Graph& graph, const Layer& layer, Precision, int) const override {
+  Recipe layer(const Graph& graph, const Layer& layer, Precision precision, int) const override {
     Recipe result;
     if (layer.is_exit) {
       result = recipe({"stages.cl", "cpu_exit.cl"});
@@ -79,12 +79,14 @@ class CpuFamily : public Family {
       result = recipe({"stages.cl", "cpu_direct.cl"});
       result.weights = direct_weights(layer, 1);
     }
-    result.options += layer_options(graph, layer) + define("HALF_STORAGE", graph.half_storage);
+    result.options +=
+        layer_options(graph, layer) + define("HALF_STORAGE", in_half(graph, precision));
     return result;
   }
 
-  Storage storage(const Graph& graph, int tensor, int width, int height, Precision) const override {
-    const std::size_t element = graph.half_storage ? 2 : sizeof(float);
+  Storage storage(const Graph& graph, int tensor, int width, int height,
+                  Precision precision) const override {
+    const std::size_t element = in_half(graph, precision) ? 2 : sizeof(float);
     const std::size_t pixel = tensor == model_input
                                   ? 2 * sizeof(float)
                                   : element * round_up(graph.channels(tensor), lanes);
@@ -93,9 +95,16 @@ class CpuFamily : public Family {
   }
 
   // Every pixel of a Winograd tile takes rounding errors from all the rows that the tile reads.
-  int rows_reached(const Layer& layer) const override { return layer.side > 1 ? band : 0; }
+  int rows_reached(const Layer& layer) const override {
+    return uses_winograd(layer) && !layer.is_exit ? band : layer.radius();
+  }
+
+  bool depends_on_precision(const Graph& graph) const override { return graph.half_storage; }
 
  private:
+  static bool in_half(const Graph& graph, Precision precision) {
+    return graph.half_storage && precision == Precision::normal;
+  }
   static bool uses_winograd(const Layer& layer) { return layer.side == 3 && layer.in_channels > 3; }
   int column_step() const { return 4 * sums(); }
   int sums() const { return wide_ ? 10 : 6; }

@@ -66,7 +66,7 @@ class Family {
 
   // How far above and below a pixel the rows lie that can change any bit of it.
   virtual int rows_reached(const Layer& layer) const { return layer.radius(); }
-  virtual bool depends_on_precision() const { return false; }
+  virtual bool depends_on_precision(const Graph&) const { return false; }
 };
 
 inline constexpr std::array<std::string_view, 4> family_names{"auto", "cpu", "gpu", "plain"};

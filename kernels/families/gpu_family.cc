@@ -47,7 +47,7 @@ class GpuFamily : public Family {
   std::string name() const override { return "gpu"; }
   int tile_count() const override { return layer_tiles.size(); }
   std::vector<WorkGroup> work_groups() const override { return {{16, 8}, {32, 2}, {8, 4}}; }
-  bool depends_on_precision() const override { return true; }
+  bool depends_on_precision(const Graph&) const override { return true; }
 
   Recipe import(Precision precision) const override {
     return recipe({"gpu_import.cl"}, precision, {4, 1, 1});

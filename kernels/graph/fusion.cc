@@ -17,14 +17,6 @@ Stage last_stage(const Layer& layer) {
   return layer.residual ? Stage::early_residual : Stage::linear;
 }
 
-bool copies_channels(const Layer& layer) {
-  if (layer.in_channels != layer.out_channels) return false;
-  for (std::size_t i = 0; i < layer.weights.size(); ++i) {
-    if (layer.weights[i] != (i % (layer.in_channels + 1) == 0 ? 1 : 0)) return false;
-  }
-  return true;
-}
-
 // `first`, which is linear, followed by the 1x1 weights of `second`.
 Layer compose(const Layer& first, const Layer& second) {
   Layer layer = first;
@@ -54,7 +46,7 @@ void add_to(std::vector<float>& sums, const std::vector<float>& terms) {
 // it does one thing.
 std::optional<Layer> join(Layer first, const Layer& second) {
   const Stage reached = last_stage(first);
-  if (!copies_channels(second)) {
+  if (!second.copies_channels()) {
     return reached == Stage::linear ? std::optional(compose(first, second)) : std::nullopt;
   }
   if (!second.bias.empty()) {

@@ -4,6 +4,14 @@
 
 namespace ebbscale::kernels {
 
+bool Layer::copies_channels() const {
+  if (side != 1 || in_channels != out_channels) return false;
+  for (std::size_t i = 0; i < weights.size(); ++i) {
+    if (weights[i] != (i % (in_channels + 1) == 0 ? 1 : 0)) return false;
+  }
+  return true;
+}
+
 std::vector<int> Layer::sources() const {
   return residual ? std::vector{input, residual->tensor} : std::vector{input};
 }

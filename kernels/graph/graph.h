@@ -40,6 +40,8 @@ struct Layer {
   float weight(int out, int in, int tap) const {
     return out < out_channels && in < in_channels ? weights[weight_index(out, in, tap)] : 0;
   }
+  // Whether its convolution does nothing.
+  bool copies_channels() const;
   // The tensors that it reads.
   std::vector<int> sources() const;
 };

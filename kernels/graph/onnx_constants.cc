@@ -74,7 +74,7 @@ const std::map<std::string, Constant (*)(const Node&)>& readers() {
       {"Concat", read_concat},
       {"Constant", read_literal},
       {"ConstantOfShape", read_fill},
-      {"Identity", [](const Node& node) { return node.constant(0); }},
+      {"Identity", [](const Node& node) { return node.scope().reader.copy(node.constant(0)); }},
       {"Reshape", read_reshape},
       {"Slice", read_reversal},
       {"Transpose", read_transpose}};

@@ -14,16 +14,6 @@ namespace {
 
 constexpr int max_nodes = 256;
 
-std::string read_file(const std::filesystem::path& file) {
-  std::error_code error;
-  const auto size = std::filesystem::file_size(file, error);
-  if (error) throw std::runtime_error(error.message());
-  if (size > max_model_bytes) throw std::runtime_error("it is over the limit of 64 MB");
-  std::ifstream in(file, std::ios::binary);
-  if (!in) throw std::runtime_error(std::generic_category().message(errno));
-  return {std::istreambuf_iterator<char>(in), {}};
-}
-
 onnx::ModelProto parse(const std::string& bytes) {
   onnx::ModelProto model;
   if (!model.ParseFromString(bytes) || model.graph().output().empty()) {
@@ -121,6 +111,16 @@ void read_psnr(const std::string& text, Graph& graph) {
 
 }  // namespace
 
+std::string read_model_file(const std::filesystem::path& file) {
+  std::error_code error;
+  const auto size = std::filesystem::file_size(file, error);
+  if (error) throw std::runtime_error(error.message());
+  if (size > max_model_bytes) throw std::runtime_error("it is over the limit of 64 MB");
+  std::ifstream in(file, std::ios::binary);
+  if (!in) throw std::runtime_error(std::generic_category().message(errno));
+  return {std::istreambuf_iterator<char>(in), {}};
+}
+
 Graph from_onnx(const std::string& bytes, const std::filesystem::path& folder) {
   const onnx::ModelProto model = parse(bytes);
   Graph graph = Reading(model.graph(), folder).result();
@@ -138,7 +138,7 @@ Graph from_onnx(const std::string& bytes, const std::filesystem::path& folder) {
 
 Graph load_onnx(const std::filesystem::path& file) {
   try {
-    return from_onnx(read_file(file), std::filesystem::absolute(file).parent_path());
+    return from_onnx(read_model_file(file), std::filesystem::absolute(file).parent_path());
   } catch (const std::runtime_error& error) {
     std::string message = "cannot load the model " + file.string() + ": " + error.what();
     std::ranges::replace_if(

@@ -10,7 +10,8 @@ namespace ebbscale::kernels {
 // Loads a luma x2 model. Throws one line that names the file and all that is wrong with it.
 Graph load_onnx(const std::filesystem::path& file);
 
-// The same for a file's bytes. External weights are looked for in `folder`.
+// Its two halves. External weights are looked for in `folder`.
+std::string read_model_file(const std::filesystem::path& file);
 Graph from_onnx(const std::string& bytes, const std::filesystem::path& folder);
 
 }  // namespace ebbscale::kernels

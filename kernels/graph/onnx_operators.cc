@@ -14,6 +14,20 @@ bool all_equal(const std::vector<float>& values, int wanted) {
   return std::ranges::all_of(values, [&](float v) { return v == static_cast<float>(wanted); });
 }
 
+// Values given for some `axes`, spread over `otherwise`, which is one or two lists of all four.
+std::vector<float> on_all_axes(const std::vector<float>& values, const std::vector<float>& axes,
+                               std::vector<float> otherwise) {
+  if (axes.empty()) return values;
+  const std::size_t groups = otherwise.size() / 4;
+  require(values.size() == groups * axes.size(), "with values that do not match its axes");
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    const float axis = axes[i % axes.size()];
+    require(axis >= -4 && axis < 4, "on an axis that the picture lacks");
+    otherwise[i / axes.size() * 4 + static_cast<int>(axis + 4) % 4] = values[i];
+  }
+  return otherwise;
+}
+
 Value read_conv(const Node& node) {
   const Value x = node.padded_value(0);
   const Integers& shape = node.constant(1).shape;
@@ -41,12 +55,13 @@ Value read_conv(const Node& node) {
 
 Value read_pad(const Node& node) {
   Value x = node.value(0);
-  const auto pads = node.numbers("pads", 1);
+  const auto pads =
+      on_all_axes(node.numbers("pads", 1), node.numbers("axes", 3), std::vector<float>(8));
   require(node.text("mode", "constant") == "edge", "in a mode other than edge");
   require(x.tensor == model_input && !x.doubled, "of anything but the input");
   for (const float n : {0.0F, 1.0F, 2.0F}) {
     x.edge_margin = static_cast<int>(n);
-    if (!node.has(3) && pads == std::vector<float>{0, 0, n, n, 0, 0, n, n}) return x;
+    if (pads == std::vector<float>{0, 0, n, n, 0, 0, n, n}) return x;
   }
   throw Unsupported("by other than 1 or 2 pixels on every side");
 }
@@ -98,10 +113,10 @@ Value read_resize(const Node& node) {
   const auto mapping = node.text("coordinate_transformation_mode", "half_pixel");
   const auto rounding = node.text("nearest_mode", "round_prefer_floor");
   require(node.text("mode", "nearest") == "nearest", "in a mode other than nearest");
-  require(mapping == "asymmetric"
-              ? rounding.ends_with("floor")
-              : (mapping.starts_with("half_pixel") || mapping == "pytorch_half_pixel") &&
-                    rounding.starts_with("round"),
+  const bool centred = mapping.starts_with("half_pixel") || mapping == "pytorch_half_pixel";
+  require((centred && rounding.starts_with("round")) ||
+              (mapping == "asymmetric" && rounding.ends_with("floor")) ||
+              (mapping == "tf_half_pixel_for_nn" && rounding == "floor"),
           "that shifts the picture");
   std::vector<float> wanted{1, 1, 2, 2};
   const bool by_sizes = node.has(3);
@@ -110,7 +125,9 @@ Value read_resize(const Node& node) {
     wanted = {1, static_cast<float>(x.channels), 2.0F * size[0], 2.0F * size[1]};
   }
   const int input = by_sizes ? 3 : (node.has(2) ? 2 : 1);
-  require(!node.attribute("axes") && node.constant(input).values == wanted, "by other than 2");
+  require(on_all_axes(node.constant(input).values, node.numbers("axes"), {1, wanted[1], 0, 0}) ==
+              wanted,
+          "by other than 2");
   return GraphBuilder::repeat_pixels(x);
 }
 

@@ -19,6 +19,16 @@ std::vector<float> decode(const std::string& bytes, const auto& listed) {
 
 }  // namespace
 
+void ConstantReader::spend(std::uintmax_t bytes) {
+  if (bytes > bytes_left_) throw Unsupported("with more than the limit of 64 MB of weights");
+  bytes_left_ -= bytes;
+}
+
+Constant ConstantReader::copy(const Constant& constant) {
+  spend(constant.values.size() * sizeof(float));
+  return constant;
+}
+
 Constant ConstantReader::read(const onnx::TensorProto& tensor) {
   const bool integers = tensor.data_type() == onnx::TensorProto::INT64;
   if (!integers && tensor.data_type() != onnx::TensorProto::FLOAT) {
@@ -27,11 +37,9 @@ Constant ConstantReader::read(const onnx::TensorProto& tensor) {
   const std::size_t element = integers ? sizeof(std::int64_t) : sizeof(float);
   std::uintmax_t size = element;
   for (const std::uintmax_t side : tensor.dims()) {
-    if (side > max_model_bytes || (size *= side) > bytes_left_) {
-      throw Unsupported("with more than the limit of 64 MB of weights");
-    }
+    size = std::min(size * std::min(side, max_model_bytes), 2 * max_model_bytes);
   }
-  bytes_left_ -= std::min(size, bytes_left_);
+  spend(size);
 
   const bool external = tensor.data_location() == onnx::TensorProto::EXTERNAL;
   const std::string bytes = external ? external_bytes(tensor, size) : tensor.raw_data();

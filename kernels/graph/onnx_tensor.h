@@ -28,7 +28,11 @@ class ConstantReader {
   // max_model_bytes in all; std::runtime_error for damage.
   Constant read(const onnx::TensorProto& tensor);
 
+  // Counts against the same limit.
+  Constant copy(const Constant& constant);
+
  private:
+  void spend(std::uintmax_t bytes);
   std::string external_bytes(const onnx::TensorProto& tensor, std::size_t size) const;
 
   std::filesystem::path folder_;

@@ -54,6 +54,10 @@ class Writer {
   }
 
   std::string convolve(const Layer& layer) {
+    if (layer.copies_channels() && layer.macs_per_pixel == 0) {
+      if (layer.bias.empty()) return name_of(layer.input);
+      return node("Add", {name_of(layer.input), constant(layer.bias, {layer.out_channels, 1, 1})});
+    }
     std::vector inputs{
         name_of(layer.input),
         constant(layer.weights, {layer.out_channels, layer.in_channels, layer.side, layer.side})};

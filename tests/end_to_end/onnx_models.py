@@ -39,13 +39,13 @@ class Model:
     def shuffle(self, source, mode="CRD"):
         return self.node("DepthToSpace", source, blocksize=2, mode=mode)
 
-    def save(self, path, *outputs):
+    def save(self, path, *outputs, opset=13):
         def picture(name, shape=None):
             return helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, shape)
 
         ends = [picture("luma", self.input_shape)], [picture(name) for name in outputs]
         graph = helper.make_graph(self.nodes, path.stem, *ends, self.constants)
-        opsets = [helper.make_opsetid("", 13)]
+        opsets = [helper.make_opsetid("", opset)]
         onnx.save(helper.make_model(graph, opset_imports=opsets, ir_version=7), path)
         return path
 

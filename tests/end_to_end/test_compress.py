@@ -38,6 +38,15 @@ def test_a_model_that_fits_is_written_unchanged(tmp_path, name):
     )
 
 
+def test_a_model_too_wide_to_write_out_is_copied_if_it_fits(tmp_path):
+    m = Model()
+    large = m.node("Resize", "luma", "", m.constant([1, 1, 2, 2]))
+    source = m.save(tmp_path / "m.onnx", m.conv(m.conv(large, 1, 17, 1), 17, 1, 1))
+    result = figures(source, tmp_path / "same.onnx", "--kernels", "plain", "--deadline-ms", 1e6)
+    assert result["after"] == result["before"]
+    assert (tmp_path / "same.onnx").read_bytes() == source.read_bytes()
+
+
 def test_half_storage_halves_the_memory_and_keeps_the_picture(short_folder):
     target = short_folder / "half.onnx"
     result = figures(CLEAN, target, "--memory-mb", 5)

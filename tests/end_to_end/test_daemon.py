@@ -4,6 +4,7 @@ import json
 import os
 import queue
 import socket
+import subprocess
 
 import api
 import grpc
@@ -106,6 +107,24 @@ def test_it_stops_cleanly_with_a_stream_open(short_folder):
             next(replies)
         requests.put(None)
     assert not daemon.socket.exists()
+
+
+def test_it_can_be_stopped_while_it_compiles(short_folder):
+    socket_file, state = short_folder / "socket", short_folder / "state"
+    options = [
+        "--listen",
+        f"unix:{socket_file}",
+        "--state-dir",
+        state,
+        "--sysfs-root",
+        short_folder,
+    ]
+    cold = {**os.environ, "POCL_CACHE_DIR": str(short_folder / "pocl")}
+    command = [DAEMON, "serve", "--kernels", "gpu", *options]
+    with subprocess.Popen(command, env=cold, stderr=subprocess.PIPE, text=True) as process:
+        assert any("timing variants" in line for line in process.stderr)
+        process.terminate()
+        assert "listening" not in process.stderr.read()
 
 
 def test_a_live_daemons_socket_is_refused_and_a_dead_ones_replaced(short_folder):

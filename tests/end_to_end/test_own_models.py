@@ -45,6 +45,17 @@ def test_every_family_runs_them_as_onnx_runtime_does(short_folder, family):
         assert other_size.shape == (14, 62)
 
 
+def test_pad_and_resize_may_name_their_axes(short_folder):
+    m = Model()
+    margins, axes = m.constant([1] * 4, np.int64), m.constant([-2, -1], np.int64)
+    x = m.conv(m.node("Pad", "luma", margins, "", axes, mode="edge"), 1, 4, pads=[0] * 4)
+    nearest = m.node("Resize", "luma", "", m.constant([2, 2]), axes=[2, 3])
+    file = m.save(short_folder / "m.onnx", m.node("Sub", nearest, m.shuffle(x)), opset=18)
+    luma = photograph(21, 9)
+    with Daemon(short_folder, "--model", file) as daemon:
+        assert np.abs(api.upscale(daemon, luma) - runtime_exits(file, luma)[0]).max() <= 1
+
+
 def refusal(path):
     lines = run(DAEMON, "bench", "--size", "8x8", "--model", path, status=1).stderr.splitlines()
     assert len(lines) == 1 and str(path) in lines[0]

@@ -102,6 +102,9 @@ TEST_CASE_METHOD(Rig, "a frame in strips has the same pixels, within the arena's
   CHECK((upscale(tight, network, 2, format, source) == whole));
   CHECK(tight.arena.activation_bytes() <= budget);
 
+  Lane cramped(device, budget / 2);
+  CHECK(largest_difference(format, upscale(cramped, network, 2, format, source), whole) <= 1);
+
   Lane hopeless(device, 1000);
   CHECK_THROWS_WITH(upscale(hopeless, network, 2, format, source), ContainsSubstring("arena_mb"));
 }
