@@ -58,7 +58,7 @@ class Engine {
   // Nothing if max_streams are open.
   std::optional<StreamId> open(StreamSpec spec);
   // A stream's frames are done in order.
-  void submit(StreamId stream, std::string pixels, Receiver receiver);
+  void submit(StreamId id, std::string pixels, Receiver receiver);
   // Drops the stream's waiting frames. One that has started still reaches its receiver.
   void close(StreamId stream);
 
