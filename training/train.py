@@ -41,13 +41,13 @@ def parse_arguments() -> argparse.Namespace:
 
 def make_pairs(recipe: Recipe, folder: Path, seed: int, *, for_scoring: bool) -> list[Pair]:
     pictures = read_pictures(folder)
-    if recipe.clips_per_picture:
+    if clips := recipe.clips:
         random = np.random.default_rng(seed)
         repeated = [
             *pictures,
-            *[p for p in pictures if not is_drawing(p)] * (recipe.clips_per_picture - 1),
+            *[p for p in pictures if not is_drawing(p)] * (clips.per_picture - 1),
         ]
-        return [pair for picture in repeated for pair in video_pairs(picture, random)]
+        return [pair for picture in repeated for pair in video_pairs(picture, clips, random)]
     if for_scoring:
         return [halved(np.asarray(picture)) for picture in pictures]
     pairs: list[Pair] = []
@@ -97,7 +97,7 @@ def main() -> None:
         network.load_state_dict(torch.load(arguments.start_from)["network"])
 
     pairs = make_pairs(recipe, arguments.train, arguments.seed, for_scoring=False)
-    patches = Patches(pairs, favour_sharp_pairs=not recipe.clips_per_picture)
+    patches = Patches(pairs, favour_sharp_pairs=not recipe.clips)
     valid = make_pairs(recipe, arguments.valid, 0, for_scoring=True)
     started = time.monotonic()
     while True:

@@ -8,22 +8,25 @@ import numpy as np
 from numpy.typing import NDArray
 from pairs import Luma, Pair, limited_range, to_codes
 from PIL import Image
+from recipes import Clips
 
 SIDE = 384  # of the large frames
 FRAMES = 12
 FRAMES_KEPT = 3
-LOSSLESS_SHARE = 0.22
 FILTERS = {"BICUBIC": 0.65, "LANCZOS": 0.15, "AREA": 0.15, "BILINEAR": 0.05}
 CODEC_SPEEDS = {"veryfast": 0.25, "medium": 0.75}
 CRF_RANGE = (17, 32)
+MASTER_CRF_RANGE = (14, 25)
 # Video is mostly softer than a photograph that has been shrunk, so most clips are magnified.
 ZOOM_RANGE = (0.9, 3.2)
 
 
-def video_pairs(picture: Image.Image, random: np.random.Generator) -> Iterator[Pair]:
+def video_pairs(picture: Image.Image, clips: Clips, random: np.random.Generator) -> Iterator[Pair]:
     """Films the picture, halves and compresses the clip, and keeps some of its frames."""
-    lossless = random.random() < LOSSLESS_SHARE
+    lossless = random.random() < clips.lossless_share
     larges = _film(picture, FRAMES_KEPT if lossless else FRAMES, random)
+    if lossless and clips.compressed_masters and random.random() < 0.7:
+        larges = _through_h264(larges, random.uniform(*MASTER_CRF_RANGE), "veryfast")
     scaler = _pick(FILTERS, random)
     smalls = [_halve(large, scaler) for large in larges]
     if not lossless:
