@@ -56,12 +56,12 @@ def is_drawing(picture: Image.Image) -> bool:
     return bool(np.mean(values[:, 1:] == values[:, :-1]) >= 0.6)
 
 
-def clean_pairs(picture: Image.Image, scales: tuple[float, ...]) -> Iterator[Pair]:
-    """The picture at both luma ranges and both phases of the halving, and at other sizes."""
+def clean_pairs(picture: Image.Image) -> Iterator[Pair]:
+    """The picture at both luma ranges and both phases of the halving, and at two other sizes."""
     values = np.asarray(picture, np.float32)
     yield halved(to_codes(values))
     yield halved(to_codes(limited_range(values[1:, 1:])))
-    for scale in scales:
+    for scale in (0.75, 1.2):
         size = (round(picture.width * scale), round(picture.height * scale))
         resized = picture.convert("F").resize(size, Image.Resampling.LANCZOS)
         yield halved(to_codes(limited_range(np.asarray(resized))))

@@ -1,6 +1,4 @@
-"""How the shipped models are trained: `base` from nothing, `clean` from `base`,
-and `video` from `base` by way of `codec`.
-"""
+"""How the shipped models are trained: `clean` from nothing, `codec` from it, and `video` last."""
 
 from dataclasses import dataclass
 
@@ -25,8 +23,6 @@ class Recipe:
     weight_decay: float
     exit_weights: tuple[float, ...]
     scored_on: str
-    scales: tuple[float, ...] = ()  # at which each picture is used besides its own size
-    pairs_per_drawing: int | None = None  # their hard edges would take much of a small network
     clips: Clips | None = None  # None trains on the pictures themselves
     error_power: float = 1  # less makes smooth patches, whose errors are small, count for more
     error_floor: float = 0.5  # in codes; errors well below it count for no more than that
@@ -39,26 +35,13 @@ class Recipe:
 
 
 RECIPES = {
-    "base": Recipe(
+    "clean": Recipe(
         steps=70_000,
         patches_per_step=24,
         learning_rate=1.2e-2,
         weight_decay=2e-3,
         exit_weights=(1.2, 0.25, 0.25, 1.2, 1.5),
         scored_on="the validation pictures, halved by bicubic",
-        scales=(0.75, 1.2),
-    ),
-    # The training pictures were shrunk, which makes them sharper than most that people have.
-    "clean": Recipe(
-        steps=26_000,
-        patches_per_step=24,
-        learning_rate=4e-3,
-        weight_decay=2e-3,
-        exit_weights=(0.35, 0.15, 0.15, 1.2, 1.5),
-        scored_on="the validation pictures, halved by bicubic",
-        scales=(1.1, 1.25, 1.45),
-        pairs_per_drawing=1,
-        error_power=0.5,
     ),
     "codec": Recipe(
         steps=26_000,

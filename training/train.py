@@ -5,7 +5,6 @@ Run the same command again to resume from the last checkpoint.
 
 import argparse
 import time
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -43,6 +42,7 @@ def make_pairs(recipe: Recipe, folder: Path, seed: int, *, for_scoring: bool) ->
     pictures = read_pictures(folder)
     if clips := recipe.clips:
         random = np.random.default_rng(seed)
+        # Drawings get one clip each: their hard edges would take much of a small network.
         repeated = [
             *pictures,
             *[p for p in pictures if not is_drawing(p)] * (clips.per_picture - 1),
@@ -50,11 +50,7 @@ def make_pairs(recipe: Recipe, folder: Path, seed: int, *, for_scoring: bool) ->
         return [pair for picture in repeated for pair in video_pairs(picture, clips, random)]
     if for_scoring:
         return [halved(np.asarray(picture)) for picture in pictures]
-    pairs: list[Pair] = []
-    for picture in pictures:
-        limit = recipe.pairs_per_drawing if is_drawing(picture) else None
-        pairs += islice(clean_pairs(picture, recipe.scales), limit)
-    return pairs
+    return [pair for picture in pictures for pair in clean_pairs(picture)]
 
 
 def train_step(network: Network, patches: Patches, recipe: Recipe, seed: list[int]) -> None:
