@@ -98,6 +98,10 @@ Trace run(const Graph& graph, const Matrix& luma) {
   return run(graph, luma, [](auto&&...) {});
 }
 
+Matrix picture_of(const Trace& trace, const Exit& exit) {
+  return trace.outputs.at(exit.layer).cwiseMax(0).cwiseMin(1);
+}
+
 // Least squares, held to the present weights wherever the pictures say nothing.
 void refit_layer(Layer& layer, Matrix seen, Matrix wanted) {
   const Matrix present = coefficients(layer);
@@ -176,7 +180,8 @@ std::map<int, int> tied_groups(const Graph& graph) {
 
 struct Pruner::Samples {
   Matrix fitting{fitting_pictures * area, 1}, scoring{scoring_pictures * area, 1};
-  Matrix truth{scoring_pictures * area, 4};
+  Matrix best;  // the original's deepest exit on the scoring pictures
+  float best_error = 0;
   std::vector<Matrix> exit_sums;
 
   // Refits the layers after `first` to give `sums` again.
@@ -201,14 +206,17 @@ Pruner::Pruner(const Graph& original) {
         n < flat_pictures ? std::vector(area, 0.1F + 0.7F * n) : dead_leaves(side, n).small;
     std::ranges::copy(luma, &samples->fitting(n * area));
   }
+  Matrix truth(scoring_pictures * area, 4);
   for (int n = 0; n < scoring_pictures; ++n) {
     const PicturePair pair = dead_leaves(side, fitting_pictures + n);
     std::ranges::copy(pair.small, &samples->scoring(n * area));
     for (int i = 0; i < 4 * area; ++i) {
       const int x = i % (2 * side), y = i / (2 * side);
-      samples->truth(n * area + y / 2 * side + x / 2, y % 2 * 2 + x % 2) = pair.large[i];
+      truth(n * area + y / 2 * side + x / 2, y % 2 * 2 + x % 2) = pair.large[i];
     }
   }
+  samples->best = picture_of(run(original, samples->scoring), original.exits.back());
+  samples->best_error = (samples->best - truth).squaredNorm();
   const Trace trace = run(original, samples->fitting);
   for (const Exit& exit : original.exits) samples->exit_sums.push_back(trace.sums.at(exit.layer));
   samples_ = std::move(samples);
@@ -220,8 +228,9 @@ std::vector<double> Pruner::psnr_db(const Graph& graph) const {
   const Trace trace = run(graph, samples_->scoring);
   std::vector<double> scores;
   for (const Exit& exit : graph.exits) {
-    const Matrix error = trace.outputs.at(exit.layer).cwiseMax(0).cwiseMin(1) - samples_->truth;
-    scores.push_back(-10 * std::log10(error.squaredNorm() / error.size()));
+    const Matrix departure = picture_of(trace, exit) - samples_->best;
+    scores.push_back(
+        -10 * std::log10((samples_->best_error + departure.squaredNorm()) / departure.size()));
   }
   return scores;
 }

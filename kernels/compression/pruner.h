@@ -16,7 +16,9 @@ class Pruner {
   explicit Pruner(const Graph& original);
   ~Pruner();
 
-  // Each exit's, on generated pictures that no refit has seen.
+  // Each exit's, on generated pictures that no refit has seen. Every departure from the original's
+  // deepest exit counts as error: a refit that suits these pictures better is no better on real
+  // ones.
   std::vector<double> psnr_db(const Graph& graph) const;
 
   // With no tensor wider than `channels`.
