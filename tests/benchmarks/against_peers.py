@@ -15,8 +15,9 @@ from pathlib import Path
 import numpy as np
 import onnx
 from peers import CORES, PEERS
+from PIL import Image
+from programs import DAEMON, ROOT, SAMPLES
 
-ROOT = Path(__file__).resolve().parents[2]
 MODEL = ROOT / "models/video.onnx"
 QUIET_SHARE = 0.9  # a round counts if its FMA probe reaches this share of the best round's
 SPIN_DOWN_S = 0.05
@@ -71,13 +72,14 @@ def one_exit(exit, width, height, without_shifts, path):
 def measure(size, exit, arguments, workers, folder):
     width, height = map(int, size.split("x"))
     model = one_exit(exit, width, height, arguments.without_shifts, folder / "model.onnx")
-    luma = np.random.default_rng(1).random((1, 1, height, width), np.float32)
+    photograph = Image.open(SAMPLES / "astronaut.png").convert("L").resize((width, height))
+    luma = np.asarray(photograph, np.float32)[None, None] / 255
     pictures = {n: w.submit(prepare_peer, n, model, luma).result() for n, w in workers.items()}
     for name, picture in pictures.items():
         if np.abs(picture - pictures["ONNX Runtime"]).max() > 1 / 255:
             raise SystemExit(f"{name} computes something else, so its time would mean nothing")
 
-    bench = [ROOT / "build/release/bin/ebbscaled", "bench", "--size", size, "--exit", exit]
+    bench = [DAEMON, "bench", "--size", size, "--exit", exit]
     rounds = []
     for _ in range(arguments.rounds):
         times = {"peak": float(output_of(folder / "fma_peak", CORES))}

@@ -93,7 +93,9 @@ def print_race(label, contenders, model, rounds):
 
 
 def compare(driver, folder, rounds):
-    env = dict(os.environ)
+    # One core for the host and one for the device. With more threads than cores, where the
+    # scheduler puts them makes one daemon 20% slower than the next.
+    env = {**os.environ, "POCL_MAX_PTHREAD_COUNT": "1"}
     if costs := DRIVERS[driver]:
         names = ("DRIVER_ENQUEUE_US", "DRIVER_FLUSH_US", "DRIVER_SUBMIT_US")
         slowing = {"DRIVER_SLOW_FILE": folder / "slow", "DRIVER_SLOW_US": SLOWED_ENQUEUE_US}
