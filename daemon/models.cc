@@ -28,8 +28,9 @@ kernels::Graph meeting_qos(kernels::Runtime& runtime, const Config& config, cons
   kernels::Graph graph = original;
   try {
     if (const kernels::Compressed result = compress(runtime, original, qos); result.changed) {
-      graph = kernels::from_onnx(to_onnx(result.graph), folder);
-      bytes = to_onnx(result.graph);
+      std::string written = to_onnx(result.graph);
+      graph = kernels::from_onnx(written, folder);
+      bytes = std::move(written);  // only once it is known to load
       spdlog::info("model {}: compressed to {}, losing {:.2f} dB", name, shape_text(graph),
                    result.loss_db);
     }

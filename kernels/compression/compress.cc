@@ -54,7 +54,6 @@ class Search {
       if (auto result = try_candidate(graph)) return *std::move(result);
       offer_smaller(graph);
     }
-    if (!nearest_) try_candidate(smallest());
     throw std::runtime_error(
         fmt::format("no smaller model meets that at {}x{}; the nearest has {}: {:.1f} ms, {:.1f} "
                     "MB, {:.2f} dB lost",
