@@ -1,6 +1,7 @@
+#include "client/commands/status.h"
+
 #include <fmt/format.h>
 
-#include "client/commands/commands.h"
 #include "client/commands/readings_json.h"
 #include "client/rpc/connection.h"
 #include "client/terminal/messages.h"
@@ -153,7 +154,7 @@ void print(const v1::Status& status) {
 }  // namespace
 
 void run_status(const SharedOptions& shared) {
-  const Connection connection(shared.address);
+  const Connection connection(shared.daemon);
   const v1::Status status = connection.status();
   say("using " + connection.description());
   if (shared.json) {

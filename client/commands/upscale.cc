@@ -1,8 +1,9 @@
+#include "client/commands/upscale.h"
+
 #include <fmt/core.h>
 
 #include <algorithm>
 
-#include "client/commands/commands.h"
 #include "client/commands/json.h"
 #include "client/pipeline/pipeline.h"
 #include "client/pipeline/planes.h"
@@ -107,7 +108,7 @@ void run_upscale(const SharedOptions& shared, const UpscaleOptions& options) {
   Sink sink(source, options.output, file, {options.codec, options.crf});
   notes.insert(notes.end(), sink.notes().begin(), sink.notes().end());
 
-  const Connection connection(shared.address, model_file(options.model));
+  const Connection connection(shared.daemon, model_file(options.model));
   const v1::Status status = connection.status();
   const bool clean = source.video().lossless_picture && source.single_frame();
   const v1::ModelInfo model = choose_model(status, options.model, clean ? "clean" : "");

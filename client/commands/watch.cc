@@ -1,7 +1,8 @@
+#include "client/commands/watch.h"
+
 #include <cerrno>
 #include <system_error>
 
-#include "client/commands/commands.h"
 #include "client/commands/readings_json.h"
 #include "client/rpc/connection.h"
 #include "client/terminal/interrupt.h"
@@ -53,7 +54,7 @@ bool print_line(const v1::Sample& sample) {
 
 void run_watch(const SharedOptions& shared, const WatchOptions& options) {
   catch_interrupts();
-  const Connection connection(shared.address);
+  const Connection connection(shared.daemon);
   say("using " + connection.description());
   if (!options.history) return connection.watch(print_line);
   const v1::History history = connection.history();

@@ -71,8 +71,9 @@ struct Connection::Channel {
   std::unique_ptr<v1::Upscaler::Stub> stub;
 };
 
-Connection::Connection(const std::string& address, const std::string& model_file)
+Connection::Connection(const Destination& destination, const std::string& model_file)
     : channel_(std::make_unique<Channel>()) {
+  const std::string& address = destination.address;
   if (!address.empty() && model_file.empty()) {
     proto::Descriptor socket = dial(proto::SocketAddress(address));
     if (!socket) {

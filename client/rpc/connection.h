@@ -6,6 +6,8 @@
 #include <memory>
 #include <string>
 
+#include "client/rpc/destination.h"
+
 namespace ebbscale::v1 {
 class History;
 class Sample;
@@ -21,7 +23,7 @@ namespace ebbscale::client {
 // A `model_file` always takes a private daemon, because no other accepts a model from a client.
 class Connection {
  public:
-  explicit Connection(const std::string& address, const std::string& model_file = "");
+  explicit Connection(const Destination& destination, const std::string& model_file = "");
   ~Connection();
 
   // "the daemon at unix:/run/x", "a private daemon".
