@@ -1,37 +1,6 @@
-add_library(
-  ebbscale_daemon STATIC
-  clocks/clock_control.cc
-  clocks/clock_journal.cc
-  commands/bench.cc
-  commands/calibrate.cc
-  commands/compress.cc
-  commands/restore.cc
-  commands/selftest.cc
-  commands/serve.cc
-  commands/simulate.cc
-  commands/simulate_summary.cc
-  engine/engine.cc
-  engine/steered_frame.cc
-  heat/device_heat.cc
-  heat/heat.cc
-  heat/history.cc
-  heat/limits_file.cc
-  heat/simulated_heat.cc
-  heat/telemetry.cc
-  heat/ticker.cc
-  launch/calibration.cc
-  launch/launcher.cc
-  launch/table_file.cc
-  launch/table_source.cc
-  rpc/listener.cc
-  rpc/server.cc
-  rpc/status.cc
-  rpc/stream_settings.cc
-  rpc/upscale_call.cc
-  config.cc
-  folders.cc
-  models.cc
-  stop_signals.cc)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *.cc)
+list(REMOVE_ITEM sources main.cc)
+add_library(ebbscale_daemon STATIC ${sources})
 target_link_libraries(
   ebbscale_daemon PUBLIC ebbscale_proto ebbscale_kernels ebbscale_thermal ebbscale_governor
                          spdlog::spdlog nlohmann_json::nlohmann_json)
