@@ -16,6 +16,10 @@ inline constexpr int max_reply_bytes = 4 * max_request_bytes;
 inline constexpr double least_live_fps = 0.01;
 inline constexpr double most_live_fps = 1000;
 
+inline constexpr int most_loop_frames = 16;
+
+constexpr bool loop_duration_allowed(double seconds) { return seconds >= 1 && seconds <= 86'400; }
+
 constexpr bool deadline_allowed(double ms) { return ms >= 0.01 && ms <= 3'600'000; }
 
 constexpr bool frame_size_allowed(std::int64_t width, std::int64_t height) {

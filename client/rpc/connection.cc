@@ -128,6 +128,10 @@ v1::History Connection::history() const {
   return ask(*channel_->stub, &v1::Upscaler::Stub::GetHistory, description_);
 }
 
+v1::Trace Connection::trace() const {
+  return ask(*channel_->stub, &v1::Upscaler::Stub::GetTrace, description_);
+}
+
 void Connection::watch(const std::function<bool(const v1::Sample&)>& take) const {
   grpc::ClientContext context;
   const auto reader = channel_->stub->Watch(&context, {});
@@ -135,6 +139,17 @@ void Connection::watch(const std::function<bool(const v1::Sample&)>& take) const
     if (!take(sample)) return context.TryCancel();
   }
   throw stream_failure(reader->Finish(), description_);
+}
+
+void Connection::loop(const v1::LoopRequest& request,
+                      const std::function<bool(const v1::History&)>& take) const {
+  grpc::ClientContext context;
+  const auto reader = channel_->stub->Loop(&context, request);
+  for (v1::History part; reader->Read(&part);) {
+    if (!take(part)) return context.TryCancel();
+  }
+  const grpc::Status result = reader->Finish();
+  if (!result.ok()) throw stream_failure(result, description_);
 }
 
 struct FrameStream::Call {

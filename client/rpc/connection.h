@@ -10,9 +10,11 @@
 
 namespace ebbscale::v1 {
 class History;
+class LoopRequest;
 class Sample;
 class Status;
 class StreamSettings;
+class Trace;
 class UpscaleReply;
 class UpscaleRequest;
 }  // namespace ebbscale::v1
@@ -30,8 +32,12 @@ class Connection {
   const std::string& description() const { return description_; }
   v1::Status status() const;
   v1::History history() const;
+  v1::Trace trace() const;
   // Hands over each second's sample until `take` returns false. Throws if the daemon goes away.
   void watch(const std::function<bool(const v1::Sample&)>& take) const;
+  // Hands over each part of the run until it ends or `take` returns false. Throws if it fails.
+  void loop(const v1::LoopRequest& request,
+            const std::function<bool(const v1::History&)>& take) const;
 
  private:
   friend class FrameStream;
