@@ -1,8 +1,11 @@
 #include "daemon/folders.h"
 
+#include <unistd.h>
+
 #include <cstdlib>
 #include <stdexcept>
 
+#include "kernels/platform.h"
 #include "thermal/sensors/sysfs.h"
 
 namespace ebbscale::daemon {
@@ -14,6 +17,10 @@ fs::path shipped_files() {
 }
 
 fs::path default_state_dir() {
+  // Android has no home folders, and su keeps an environment that the shell user set.
+  if (kernels::on_android()) {
+    return geteuid() == 0 ? "/data/adb/ebbscale" : "/data/local/tmp/ebbscale";
+  }
   if (const char* state = std::getenv("XDG_STATE_HOME"); state && *state) {
     return fs::path(state) / "ebbscale";
   }

@@ -1,11 +1,12 @@
 // The command line of `ebbscaled`.
-#include <spdlog/sinks/stdout_color_sinks.h>
 #include <spdlog/spdlog.h>
 
 #include <CLI/CLI.hpp>
 #include <cstdio>
 
 #include "daemon/commands/commands.h"
+#include "daemon/folders.h"
+#include "daemon/logs.h"
 #include "thermal/toml_file.h"
 
 namespace ebbscale::daemon {
@@ -226,7 +227,9 @@ int run(int argc, char** argv) {
   app.require_subcommand(0, 1);
   Flags flags;
   app.add_option("--config", flags.config, "A TOML file of settings")->type_name("FILE");
-  app.add_option("--state-dir", flags.state_dir, "For compiled kernels and measurements")
+  app.add_option(
+         "--state-dir", flags.state_dir,
+         "For compiled kernels and measurements (default " + default_state_dir().string() + ")")
       ->type_name("DIR");
   app.add_option("--kernels", flags.kernels, "The kernel family")
       ->check(CLI::IsMember(
@@ -264,11 +267,10 @@ int run(int argc, char** argv) {
 
 int main(int argc, char** argv) {
   try {
-    spdlog::set_default_logger(spdlog::stderr_color_mt("ebbscaled"));
-    spdlog::set_pattern("%Y-%m-%d %T.%e %^%l%$: %v");
+    ebbscale::daemon::start_logging();
     return ebbscale::daemon::run(argc, argv);
   } catch (const std::exception& error) {
-    std::fprintf(stderr, "ebbscaled: %s\n", error.what());
+    ebbscale::daemon::log_fatal(error.what());
     const bool users_mistake = dynamic_cast<const std::invalid_argument*>(&error) ||
                                dynamic_cast<const ebbscale::thermal::ConfigError*>(&error);
     return users_mistake ? ebbscale::daemon::wrong_usage : ebbscale::daemon::failed;

@@ -1,6 +1,9 @@
-find_package(OpenCL REQUIRED)
+# The headers alone: opencl/library.cc opens the library.
+find_path(OPENCL_INCLUDE_DIR CL/cl.h REQUIRED)
 find_package(Eigen3 CONFIG REQUIRED)
-find_file(ONNX_PROTO onnx/onnx.proto PATH_SUFFIXES include REQUIRED)
+# vcpkg installs only the second, which adds to the first.
+find_file(ONNX_PROTO NAMES onnx/onnx.proto onnx/onnx-ml.proto PATH_SUFFIXES include REQUIRED)
+configure_file("${ONNX_PROTO}" onnx.proto COPYONLY)
 
 file(GLOB opencl_files CONFIGURE_DEPENDS cl/*.cl)
 set(embed "${PROJECT_SOURCE_DIR}/cmake/embed_sources.cmake")
@@ -30,6 +33,7 @@ add_library(
   graph/onnx_writer.cc
   opencl/device.cc
   opencl/error.cc
+  opencl/library.cc
   opencl/program_cache.cc
   arena.cc
   chroma_filter.cc
@@ -43,9 +47,10 @@ add_library(
   sources.cc
   stamped_file.cc
   tuning.cc)
-ebbscale_generate_proto(ebbscale_kernels "${ONNX_PROTO}" onnx)
+ebbscale_generate_proto(ebbscale_kernels "${CMAKE_CURRENT_BINARY_DIR}/onnx.proto" onnx)
 target_compile_definitions(ebbscale_kernels PUBLIC CL_TARGET_OPENCL_VERSION=120)
+target_include_directories(ebbscale_kernels SYSTEM PUBLIC "${OPENCL_INCLUDE_DIR}")
 target_link_libraries(
   ebbscale_kernels
-  PUBLIC ebbscale_options OpenCL::OpenCL
+  PUBLIC ebbscale_options ${CMAKE_DL_LIBS}
   PRIVATE Eigen3::Eigen protobuf::libprotobuf spdlog::spdlog)

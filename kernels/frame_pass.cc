@@ -47,11 +47,11 @@ std::vector<FramePass::Strip> plan_strips(const Network& network, const Arena& a
 
 void with_mapped(cl_command_queue queue, cl_mem buffer, cl_map_flags access, std::size_t bytes,
                  auto use) {
-  void* mapped = create("clEnqueueMapBuffer", clEnqueueMapBuffer, queue, buffer, CL_TRUE, access, 0,
-                        bytes, 0, nullptr, nullptr);
+  void* mapped = create("clEnqueueMapBuffer", opencl().clEnqueueMapBuffer, queue, buffer, CL_TRUE,
+                        access, 0, bytes, 0, nullptr, nullptr);
   use(mapped);
   check("clEnqueueUnmapMemObject",
-        clEnqueueUnmapMemObject(queue, buffer, mapped, 0, nullptr, nullptr));
+        opencl().clEnqueueUnmapMemObject(queue, buffer, mapped, 0, nullptr, nullptr));
 }
 
 void require_size(const FrameFormat& format, std::size_t bytes) {
@@ -111,7 +111,7 @@ void FramePass::leave_at(int exit) {
 std::chrono::nanoseconds FramePass::wait_for(std::size_t count) const {
   const EventHandle& event = steps_.at(count - 1).event;
   cl_event last = event.get();
-  check("clWaitForEvents", clWaitForEvents(1, &last));
+  check("clWaitForEvents", opencl().clWaitForEvents(1, &last));
   return interval_of(event).end;
 }
 
@@ -127,7 +127,7 @@ void FramePass::enqueue(std::size_t count) {
   }
 }
 
-void FramePass::flush() { check("clFlush", clFlush(queue_)); }
+void FramePass::flush() { check("clFlush", opencl().clFlush(queue_)); }
 
 void FramePass::finish(std::span<std::uint8_t> picture) {
   require_size(format_.doubled(), picture.size());
@@ -137,8 +137,9 @@ void FramePass::finish(std::span<std::uint8_t> picture) {
   // The map can succeed after a kernel has failed, and would then show an older frame.
   for (const Step& step : steps_) {
     cl_int status = CL_COMPLETE;
-    check("clGetEventInfo", clGetEventInfo(step.event.get(), CL_EVENT_COMMAND_EXECUTION_STATUS,
-                                           sizeof status, &status, nullptr));
+    check("clGetEventInfo",
+          opencl().clGetEventInfo(step.event.get(), CL_EVENT_COMMAND_EXECUTION_STATUS,
+                                  sizeof status, &status, nullptr));
     if (status < 0) throw OpenClError("a kernel", status);
   }
 }

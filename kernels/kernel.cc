@@ -36,9 +36,9 @@ Kernel::Kernel(ProgramCache& programs, const Recipe& recipe, WorkGroup work_grou
                                    : upload<float>(device, recipe, CL_FLOAT);
   }
   std::size_t limit = 1;
-  check("clGetKernelWorkGroupInfo",
-        clGetKernelWorkGroupInfo(kernel_.get(), device.info().id, CL_KERNEL_WORK_GROUP_SIZE,
-                                 sizeof limit, &limit, nullptr));
+  check("clGetKernelWorkGroupInfo", opencl().clGetKernelWorkGroupInfo(
+                                        kernel_.get(), device.info().id, CL_KERNEL_WORK_GROUP_SIZE,
+                                        sizeof limit, &limit, nullptr));
   auto& [columns, rows] = work_group_;
   while (columns * rows > std::max<std::size_t>(limit, 1)) (rows > 1 ? rows : columns) /= 2;
 }
@@ -53,8 +53,8 @@ EventHandle Kernel::launch(cl_command_queue queue, Tile extent) const {
                           items(extent.channels, tile_.channels, local[2])};
   cl_event event = nullptr;
   check("clEnqueueNDRangeKernel",
-        clEnqueueNDRangeKernel(queue, kernel_.get(), 3, nullptr, global.data(), local.data(), 0,
-                               nullptr, &event));
+        opencl().clEnqueueNDRangeKernel(queue, kernel_.get(), 3, nullptr, global.data(),
+                                        local.data(), 0, nullptr, &event));
   return EventHandle(event);
 }
 

@@ -21,7 +21,8 @@ class Kernel {
   EventHandle enqueue(cl_command_queue queue, Tile extent, const Arguments&... arguments) const {
     cl_uint index = 0;
     // NOLINTNEXTLINE(bugprone-sizeof-expression): a cl_mem is passed as the pointer that it is
-    (check("clSetKernelArg", clSetKernelArg(kernel_.get(), index++, sizeof arguments, &arguments)),
+    (check("clSetKernelArg",
+           opencl().clSetKernelArg(kernel_.get(), index++, sizeof arguments, &arguments)),
      ...);
     return launch(queue, extent);
   }

@@ -22,9 +22,10 @@ std::optional<LaunchProbe::Result> LaunchProbe::measure(
     events.push_back(loop_.enqueue(queue_.get(), {}, result_.get(), run.steps));
     while (Clock::now() - began < run.generation) continue;
     generation.emplace_back(Clock::now() - began);
-    if (done % run.count == 0 || done == run.kernels) check("clFlush", clFlush(queue_.get()));
+    if (done % run.count == 0 || done == run.kernels)
+      check("clFlush", opencl().clFlush(queue_.get()));
   }
-  check("clFinish", clFinish(queue_.get()));
+  check("clFinish", opencl().clFinish(queue_.get()));
   const Microseconds elapsed = Clock::now() - started;
   if (std::ssize(events) < run.kernels || abandon()) return std::nullopt;
 

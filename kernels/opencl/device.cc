@@ -10,7 +10,7 @@ namespace {
 template <typename Value>
 Value property(cl_device_id device, cl_device_info name) {
   Value value{};
-  check("clGetDeviceInfo", clGetDeviceInfo(device, name, sizeof value, &value, nullptr));
+  check("clGetDeviceInfo", opencl().clGetDeviceInfo(device, name, sizeof value, &value, nullptr));
   return value;
 }
 
@@ -28,17 +28,18 @@ bool contains(const std::string& whole, const std::string& part) {
 
 DeviceInfo describe(cl_platform_id platform, cl_device_id id) {
   DeviceInfo info{.id = id};
-  info.name = text(clGetDeviceInfo, id, CL_DEVICE_NAME);
-  info.platform = text(clGetPlatformInfo, platform, CL_PLATFORM_NAME);
-  info.driver = text(clGetPlatformInfo, platform, CL_PLATFORM_VERSION) + "; " +
-                text(clGetDeviceInfo, id, CL_DEVICE_VERSION) + "; " +
-                text(clGetDeviceInfo, id, CL_DRIVER_VERSION);
+  info.name = text(opencl().clGetDeviceInfo, id, CL_DEVICE_NAME);
+  info.platform = text(opencl().clGetPlatformInfo, platform, CL_PLATFORM_NAME);
+  info.driver = text(opencl().clGetPlatformInfo, platform, CL_PLATFORM_VERSION) + "; " +
+                text(opencl().clGetDeviceInfo, id, CL_DEVICE_VERSION) + "; " +
+                text(opencl().clGetDeviceInfo, id, CL_DRIVER_VERSION);
   // Both can claim to be a GPU, and both are far slower than a CPU driver.
   info.emulated = contains(info.name, "llvmpipe") || contains(info.name, "Oclgrind");
   info.gpu =
       (property<cl_device_type>(id, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_GPU) != 0 && !info.emulated;
   info.images = property<cl_bool>(id, CL_DEVICE_IMAGE_SUPPORT) == CL_TRUE;
-  info.half_arithmetic = contains(text(clGetDeviceInfo, id, CL_DEVICE_EXTENSIONS), "cl_khr_fp16");
+  info.half_arithmetic =
+      contains(text(opencl().clGetDeviceInfo, id, CL_DEVICE_EXTENSIONS), "cl_khr_fp16");
   info.vector_floats = static_cast<int>(property<cl_uint>(id, CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT));
   info.max_image_height = property<std::size_t>(id, CL_DEVICE_IMAGE2D_MAX_HEIGHT);
   info.max_allocation_bytes = property<cl_ulong>(id, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
@@ -62,7 +63,7 @@ cl_mem_flags with_content(cl_mem_flags flags, const void* content) {
 std::chrono::nanoseconds time_of(const EventHandle& event, cl_profiling_info name) {
   cl_ulong value = 0;
   check("clGetEventProfilingInfo",
-        clGetEventProfilingInfo(event.get(), name, sizeof value, &value, nullptr));
+        opencl().clGetEventProfilingInfo(event.get(), name, sizeof value, &value, nullptr));
   return std::chrono::nanoseconds(value);
 }
 
@@ -70,9 +71,9 @@ std::chrono::nanoseconds time_of(const EventHandle& event, cl_profiling_info nam
 
 std::vector<DeviceInfo> list_devices() {
   std::vector<DeviceInfo> devices;
-  for (auto* platform : list<cl_platform_id>(clGetPlatformIDs)) {
+  for (auto* platform : list<cl_platform_id>(opencl().clGetPlatformIDs)) {
     const auto query = [&](cl_uint count, cl_device_id* ids, cl_uint* found) {
-      return clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, count, ids, found);
+      return opencl().clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, count, ids, found);
     };
     for (auto* id : list<cl_device_id>(query)) {
       if (property<cl_bool>(id, CL_DEVICE_AVAILABLE) == CL_TRUE &&
@@ -104,16 +105,16 @@ DeviceInfo choose_device(const std::vector<DeviceInfo>& devices, const std::stri
 
 Device::Device(DeviceInfo info)
     : info_(std::move(info)),
-      context_(
-          create("clCreateContext", clCreateContext, nullptr, 1, &info_.id, nullptr, nullptr)) {}
+      context_(create("clCreateContext", opencl().clCreateContext, nullptr, 1, &info_.id, nullptr,
+                      nullptr)) {}
 
 QueueHandle Device::make_queue() const {
-  return QueueHandle(create("clCreateCommandQueue", clCreateCommandQueue, context(), info_.id,
-                            CL_QUEUE_PROFILING_ENABLE));
+  return QueueHandle(create("clCreateCommandQueue", opencl().clCreateCommandQueue, context(),
+                            info_.id, CL_QUEUE_PROFILING_ENABLE));
 }
 
 MemoryHandle Device::make_buffer(cl_mem_flags flags, std::size_t bytes, const void* content) const {
-  return MemoryHandle(create("clCreateBuffer", clCreateBuffer, context(),
+  return MemoryHandle(create("clCreateBuffer", opencl().clCreateBuffer, context(),
                              with_content(flags, content), bytes, const_cast<void*>(content)));
 }
 
@@ -121,7 +122,7 @@ MemoryHandle Device::make_image(cl_mem_flags flags, cl_channel_type type, std::s
                                 std::size_t height, const void* content) const {
   const cl_image_format format{CL_RGBA, type};
   const cl_image_desc shape{CL_MEM_OBJECT_IMAGE2D, width, height};
-  return MemoryHandle(create("clCreateImage", clCreateImage, context(),
+  return MemoryHandle(create("clCreateImage", opencl().clCreateImage, context(),
                              with_content(flags, content), &format, &shape,
                              const_cast<void*>(content)));
 }

@@ -11,9 +11,9 @@ namespace {
 // The start of the compiler's log, on one line.
 std::string complaint(cl_program program, cl_device_id device) {
   std::size_t size = 0;
-  clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, 0, nullptr, &size);
+  opencl().clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, 0, nullptr, &size);
   std::string log(size, ' ');
-  clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, size, log.data(), nullptr);
+  opencl().clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, size, log.data(), nullptr);
   std::ranges::replace_if(
       log, [](unsigned char c) { return c < ' ' || c > '~'; }, ' ');
   return log.substr(0, 400);
@@ -21,10 +21,10 @@ std::string complaint(cl_program program, cl_device_id device) {
 
 ProgramHandle compile(const Device& device, const std::string& source, const std::string& options) {
   const char* text = source.c_str();
-  ProgramHandle program(create("clCreateProgramWithSource", clCreateProgramWithSource,
+  ProgramHandle program(create("clCreateProgramWithSource", opencl().clCreateProgramWithSource,
                                device.context(), 1, &text, nullptr));
-  const cl_int status =
-      clBuildProgram(program.get(), 1, &device.info().id, options.c_str(), nullptr, nullptr);
+  const cl_int status = opencl().clBuildProgram(program.get(), 1, &device.info().id,
+                                                options.c_str(), nullptr, nullptr);
   if (status != CL_SUCCESS) {
     throw OpenClError("clBuildProgram", status, complaint(program.get(), device.info().id));
   }
@@ -37,19 +37,20 @@ ProgramHandle load(const Device& device, const std::string& binary, const std::s
   const auto* bytes = reinterpret_cast<const unsigned char*>(binary.data());
   const cl_device_id* id = &device.info().id;
   ProgramHandle program(
-      clCreateProgramWithBinary(device.context(), 1, id, &size, &bytes, nullptr, nullptr));
-  const bool built = program && clBuildProgram(program.get(), 1, id, options.c_str(), nullptr,
-                                               nullptr) == CL_SUCCESS;
+      opencl().clCreateProgramWithBinary(device.context(), 1, id, &size, &bytes, nullptr, nullptr));
+  const bool built = program && opencl().clBuildProgram(program.get(), 1, id, options.c_str(),
+                                                        nullptr, nullptr) == CL_SUCCESS;
   return built ? std::move(program) : nullptr;
 }
 
 // Empty if the driver has none to give.
 std::string binary_of(cl_program program) {
   std::size_t size = 0;
-  clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, nullptr);
+  opencl().clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, nullptr);
   std::string binary(size, '\0');
   char* data = binary.data();
-  const cl_int status = clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof data, &data, nullptr);
+  const cl_int status =
+      opencl().clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof data, &data, nullptr);
   return status == CL_SUCCESS ? binary : "";
 }
 
@@ -59,7 +60,7 @@ KernelHandle ProgramCache::make_kernel(const std::string& source, const std::str
   const std::scoped_lock lock(mutex_);
   ProgramHandle& program = programs_[options + '\n' + source];
   if (!program) program = load_or_compile(source, options);
-  return KernelHandle(create("clCreateKernel", clCreateKernel, program.get(), "run"));
+  return KernelHandle(create("clCreateKernel", opencl().clCreateKernel, program.get(), "run"));
 }
 
 ProgramHandle ProgramCache::load_or_compile(const std::string& source,

@@ -1,5 +1,8 @@
 ebbscale_test(runtime_test ebbscale_kernels runtime_test.cc)
+ebbscale_test(program_cache_test ebbscale_kernels program_cache_test.cc)
 ebbscale_test(families_test ebbscale_kernels families_test.cc guard_bands.cc samples.cc)
+# So that the look-up of OpenCL's functions finds those of guard_bands.cc first.
+set_target_properties(families_test PROPERTIES ENABLE_EXPORTS ON)
 
 # Oclgrind reports on stderr and goes on, so its reports are what fails this test.
 add_test(NAME families_on_oclgrind COMMAND oclgrind --data-races --check-api
@@ -11,3 +14,7 @@ set_tests_properties(
 add_test(NAME families_on_rusticl COMMAND families_test "[gpu]")
 set_tests_properties(families_on_rusticl
                      PROPERTIES ENVIRONMENT "EBBSCALE_TEST_DEVICE=rusticl;RUSTICL_ENABLE=llvmpipe")
+
+# scripts/check-arm64 leaves these out.
+set_tests_properties(program_cache_test families_test families_on_oclgrind families_on_rusticl
+                     PROPERTIES LABELS opencl)

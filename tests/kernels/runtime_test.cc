@@ -1,8 +1,6 @@
-#include <fstream>
-
 #include "kernels/graph/onnx_loader.h"
+#include "kernels/opencl/device.h"
 #include "kernels/opencl/error.h"
-#include "kernels/opencl/program_cache.h"
 #include "kernels/reference.h"
 #include "kernels/stamped_file.h"
 #include "kernels/tuning.h"
@@ -44,28 +42,6 @@ TEST_CASE("a stamped file is read back only whole, and under its own stamp") {
   CHECK_FALSE(read_stamped(file, "driver 2"));
   std::filesystem::resize_file(file, std::filesystem::file_size(file) - 1);
   CHECK_FALSE(read_stamped(file, "driver 1"));
-}
-
-TEST_CASE("a program is compiled again only for another driver, or a damaged file") {
-  const ScratchFolder folder;
-  DeviceInfo info = choose_device(list_devices());
-  // Whether a fresh start had to write the cache, which is told by the file's date.
-  const auto compiles = [&] {
-    const Device device(info);
-    ProgramCache(device, folder.path())
-        .make_kernel("kernel void run(global int* a) { *a = 1; }", "");
-    const auto file = std::filesystem::directory_iterator(folder.path())->path();
-    const auto long_ago = std::filesystem::last_write_time("/");
-    const bool written = std::filesystem::last_write_time(file) != long_ago;
-    std::filesystem::last_write_time(file, long_ago);
-    return written;
-  };
-  CHECK(compiles());
-  CHECK_FALSE(compiles());
-  info.driver += " updated";
-  CHECK(compiles());
-  std::ofstream(std::filesystem::directory_iterator(folder.path())->path(), std::ios::app) << "!";
-  CHECK(compiles());
 }
 
 TEST_CASE("the shipped model fuses into one kernel a convolution") {

@@ -1,0 +1,51 @@
+// OpenCL's entry points. The library is opened at run time, since each maker of phones keeps it
+// under its own name, where no program can be linked to it.
+#pragma once
+
+#include <CL/cl.h>
+
+namespace ebbscale::kernels {
+
+#define EBBSCALE_OPENCL_CALLS(CALL) \
+  CALL(clBuildProgram)              \
+  CALL(clCreateBuffer)              \
+  CALL(clCreateCommandQueue)        \
+  CALL(clCreateContext)             \
+  CALL(clCreateImage)               \
+  CALL(clCreateKernel)              \
+  CALL(clCreateProgramWithBinary)   \
+  CALL(clCreateProgramWithSource)   \
+  CALL(clEnqueueMapBuffer)          \
+  CALL(clEnqueueNDRangeKernel)      \
+  CALL(clEnqueueUnmapMemObject)     \
+  CALL(clFinish)                    \
+  CALL(clFlush)                     \
+  CALL(clGetDeviceIDs)              \
+  CALL(clGetDeviceInfo)             \
+  CALL(clGetEventInfo)              \
+  CALL(clGetEventProfilingInfo)     \
+  CALL(clGetKernelWorkGroupInfo)    \
+  CALL(clGetPlatformIDs)            \
+  CALL(clGetPlatformInfo)           \
+  CALL(clGetProgramBuildInfo)       \
+  CALL(clGetProgramInfo)            \
+  CALL(clReleaseCommandQueue)       \
+  CALL(clReleaseContext)            \
+  CALL(clReleaseEvent)              \
+  CALL(clReleaseKernel)             \
+  CALL(clReleaseMemObject)          \
+  CALL(clReleaseProgram)            \
+  CALL(clSetKernelArg)              \
+  CALL(clWaitForEvents)
+
+struct EntryPoints {
+#define MEMBER(name) decltype(&::name) name = nullptr;  // NOLINT(bugprone-macro-parentheses)
+  EBBSCALE_OPENCL_CALLS(MEMBER)
+#undef MEMBER
+};
+
+// The first call opens the library: the vendor's on Android, and the ICD loader elsewhere. If there
+// is none, it throws, with a list of what was tried.
+const EntryPoints& opencl();
+
+}  // namespace ebbscale::kernels
