@@ -16,4 +16,10 @@ add_executable(ebbscaled main.cc)
 target_link_libraries(ebbscaled PRIVATE ebbscale_daemon CLI11::CLI11)
 # Parsing flags is not worth the optimiser's time.
 target_compile_options(ebbscaled PRIVATE -O0)
+if(ANDROID)
+  # gRPC and protobuf log through liblog. Some phones have 16 KiB pages. The NDK always compiles
+  # with -g, and a crash report needs only the symbols.
+  target_link_libraries(ebbscaled PRIVATE log)
+  target_link_options(ebbscaled PRIVATE LINKER:-z,max-page-size=16384 LINKER:--strip-debug)
+endif()
 install(TARGETS ebbscaled)
