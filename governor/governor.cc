@@ -1,5 +1,6 @@
 #include "governor/governor.h"
 
+#include <algorithm>
 #include <utility>
 
 namespace ebbscale::governor {
@@ -22,7 +23,12 @@ Plan with_pin(const Job& job, Plan plan) {
 }  // namespace
 
 Governor::Governor(std::unique_ptr<Policy> policy, CriticalSources sources)
-    : policy_(std::move(policy)), sources_(sources), slope_(slope_window) {}
+    : policy_(std::move(policy)), frame_policy_(policy_), sources_(sources), slope_(slope_window) {}
+
+void Governor::set_policy(std::unique_ptr<Policy> policy) {
+  policy_ = std::move(policy);
+  policy_->observe(sampled_at_, sampled_.reading);
+}
 
 void Governor::observe(Seconds now, const thermal::Reading& reading) {
   slope_.add(now, reading.gpu_c);
@@ -63,6 +69,7 @@ Plan Governor::preview(const Job& job, Seconds now) const {
 Plan Governor::begin_frame(const Job& job, Seconds now, Seconds waited) {
   sampled_.critical = conditions(now).critical;
   last_work_ = now;
+  frame_policy_ = policy_;
   Plan plan = with_pin(job, policy_->begin_frame(job, conditions(now), now, waited));
   if (plan.skip) {
     ++tally_.skipped;
@@ -72,10 +79,12 @@ Plan Governor::begin_frame(const Job& job, Seconds now, Seconds waited) {
 }
 
 void Governor::end_frame(const Job& job, const FrameOutcome& outcome, Seconds now) {
-  policy_->end_frame(job, outcome, now);
+  frame_policy_->end_frame(job, outcome, now);
   last_work_ = now;
   ++tally_.computed;
-  if (outcome.late) ++tally_.late;
+  auto& on_time = tally_.on_time_by_exit;
+  on_time.resize(std::max(on_time.size(), job.exits.size()));
+  ++(outcome.late ? tally_.late : on_time[outcome.exit - 1]);
   tally_.exit_sum += outcome.exit;
   tally_.gpu_time += outcome.gpu_time;
   tally_.total_time += outcome.total_time;

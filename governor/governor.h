@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "governor/policies/policy.h"
@@ -21,6 +22,7 @@ struct FrameTally {
   int late = 0;     // dropped ones too
   int skipped = 0;  // those of them that the policy gave up
   int exit_sum = 0;
+  std::vector<int> on_time_by_exit;
   Seconds gpu_time{};
   Seconds total_time{};
   // Of the frames whose clock was set.
@@ -36,6 +38,7 @@ struct Record {
   FrameTally frames;
   Plan next;  // what a frame would have got then
   std::optional<Outlook> outlook;
+  std::string trial_policy;  // if one stood in for the daemon's own
 };
 
 // Traces are bulky, so a history keeps them for its last minute. Call this after adding a record.
@@ -50,6 +53,9 @@ void drop_old_traces(auto& records) {
 class Governor {
  public:
   Governor(std::unique_ptr<Policy> policy, CriticalSources sources);
+
+  // A frame that has begun ends under the policy that planned it.
+  void set_policy(std::unique_ptr<Policy> policy);
 
   // Call these two once a second. A record takes the frames that ended since the last one.
   void observe(Seconds now, const thermal::Reading& reading);
@@ -72,7 +78,8 @@ class Governor {
   bool worked_since_sample() const { return last_work_ >= sampled_at_; }
 
  private:
-  std::unique_ptr<Policy> policy_;
+  std::shared_ptr<Policy> policy_;
+  std::shared_ptr<Policy> frame_policy_;  // the latest frame's plan points into it
   CriticalSources sources_;
   thermal::Slope slope_;
   Conditions sampled_;  // its critical temperature is that of the latest spell of work

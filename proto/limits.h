@@ -16,6 +16,9 @@ inline constexpr int max_reply_bytes = 4 * max_request_bytes;
 inline constexpr double least_live_fps = 0.01;
 inline constexpr double most_live_fps = 1000;
 
+// Of v1::History, and so of saved runs.
+inline constexpr int history_version = 1;
+
 inline constexpr int most_loop_frames = 16;
 
 constexpr bool loop_duration_allowed(double seconds) { return seconds >= 1 && seconds <= 86'400; }

@@ -5,6 +5,7 @@ add_library(
   clocks/clock_device.cc
   clocks/held_clock.cc
   sensors/android_thermal.cc
+  sensors/charging.cc
   sensors/device_profile.cc
   sensors/device_sensors.cc
   sensors/gpu_clock.cc

@@ -29,6 +29,7 @@ struct Reading {
   std::optional<double> gpu_cap_mhz;
   std::optional<bool> throttled;
   bool clock_refused = false;  // the daemon's writes to the clock do not take
+  std::optional<bool> charging;
 };
 
 }  // namespace ebbscale::thermal

@@ -51,9 +51,7 @@ std::unique_ptr<governor::Policy> make_policy(const std::string& name,
   return std::make_unique<governor::FixedPolicy>(gpu_mhz);
 }
 
-void save(const RunLabel& label, const governor::Run& run, const std::string& path) {
-  v1::History history;
-  describe(label, run.trace, history);
+void save(const v1::History& history, const std::string& path) {
   std::ofstream file(path, std::ios::binary);
   if (!file || !history.SerializeToOstream(&file) || !file.flush()) {
     throw std::system_error(errno, std::generic_category(), "cannot write " + path);
@@ -86,7 +84,12 @@ void simulate(const Config& config, const SimulateOptions& options) {
         new_phone,
         {make_policy(policy, phone, settings, options.gpu_mhz), {.config_c = config.critical_c}},
         job, thermal::Seconds(60 * options.minutes));
-    if (!options.save.empty()) save({policy, phone.name, /*simulated=*/true}, run, options.save);
+    if (!options.save.empty()) {
+      v1::History history;
+      describe(RunLabel{policy, phone.name, /*simulated=*/true}, run.trace, history);
+      describe(config.models.front().name, job, options.width, *history.mutable_workload());
+      save(history, options.save);
+    }
     summaries.push_back({policy, run.summary});
   }
   print_summaries(phone.name, options, summaries);

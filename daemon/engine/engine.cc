@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "daemon/boot_clock.h"
 #include "daemon/engine/steered_frame.h"
 
 namespace ebbscale::daemon {
@@ -38,7 +39,7 @@ std::optional<Engine::StreamId> Engine::open(StreamSpec spec) {
   return next_id_++;
 }
 
-void Engine::submit(StreamId id, std::string pixels, Receiver receiver) {
+void Engine::submit(StreamId id, Pixels pixels, Receiver receiver) {
   const std::scoped_lock lock(mutex_);
   Stream& stream = streams_.at(id);
   // A stream earns no credit by being idle.
@@ -110,7 +111,12 @@ void Engine::run() {
 
     lock.unlock();
     Clock::time_point rest_until;
+    const governor::Seconds start = since_boot();
     FrameResult result = process(*spec, job, rest_until);
+    if (result.error.empty()) {
+      log_.add(
+          {*id, start, result.reason, result.skipped, result.outcome, std::move(result.batches)});
+    }
     lock.lock();
 
     if (streams_.contains(*id)) {
@@ -156,12 +162,13 @@ FrameResult Engine::process(const StreamSpec& spec, const Job& job, Clock::time_
     result.pixels.resize(spec.format.doubled().bytes());
     Launcher::Frame frame(
         launcher_, lane_, spec.model->network, plan.exit, spec.format,
-        {reinterpret_cast<const std::uint8_t*>(job.pixels.data()), job.pixels.size()},
+        {reinterpret_cast<const std::uint8_t*>(job.pixels->data()), job.pixels->size()},
         plan.gpu_mhz ? plan.gpu_mhz : heat_.gpu_mhz());
     governor::FrameOutcome& outcome = result.outcome;
     outcome =
         run_steered(frame, plan, heat_, started,
                     {reinterpret_cast<std::uint8_t*>(result.pixels.data()), result.pixels.size()});
+    result.batches = frame.batches(started);
     outcome.waited = waited;
     outcome.total_time = waited + outcome.gpu_time;
     outcome.late = spent + outcome.gpu_time > deadline;

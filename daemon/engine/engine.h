@@ -14,6 +14,7 @@
 #include <thread>
 #include <vector>
 
+#include "daemon/engine/frame_log.h"
 #include "daemon/heat/heat.h"
 #include "daemon/launch/launcher.h"
 #include "daemon/models.h"
@@ -36,6 +37,7 @@ struct FrameResult {
   std::string reason;
   bool skipped = false;
   governor::FrameOutcome outcome;
+  std::vector<FlushBatch> batches;
 };
 
 struct EngineCounts {
@@ -49,6 +51,7 @@ class Engine {
  public:
   static constexpr int max_streams = 8;
   using StreamId = std::uint64_t;
+  using Pixels = std::shared_ptr<const std::string>;
   // Called on the engine's thread, so it must not block.
   using Receiver = std::function<void(FrameResult)>;
 
@@ -58,15 +61,16 @@ class Engine {
   // Nothing if max_streams are open.
   std::optional<StreamId> open(StreamSpec spec);
   // A stream's frames are done in order.
-  void submit(StreamId id, std::string pixels, Receiver receiver);
+  void submit(StreamId id, Pixels pixels, Receiver receiver);
   // Drops the stream's waiting frames. One that has started still reaches its receiver.
   void close(StreamId stream);
 
   EngineCounts counts() const;
+  const FrameLog& log() const { return log_; }
 
  private:
   struct Job {
-    std::string pixels;
+    Pixels pixels;
     Receiver receiver;
     Clock::time_point arrival;
     bool first;  // it is never skipped, since the client would have no picture to repeat
@@ -95,6 +99,7 @@ class Engine {
   StreamId next_id_ = 0;
   Milliseconds served_level_{};  // what the latest frame's stream had been served before it
   EngineCounts counts_;
+  FrameLog log_;
   bool stopping_ = false;
   std::thread thread_;
 };

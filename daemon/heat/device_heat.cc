@@ -1,20 +1,12 @@
 #include "daemon/heat/device_heat.h"
 
-#include <ctime>
-
+#include "daemon/boot_clock.h"
 #include "daemon/heat/limits_file.h"
 
 namespace ebbscale::daemon {
 namespace {
 
 using thermal::Seconds;
-
-// Unlike std::chrono::steady_clock, this runs on while a phone sleeps, and cools.
-Seconds since_boot() {
-  timespec time{};
-  clock_gettime(CLOCK_BOOTTIME, &time);
-  return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
-}
 
 governor::PlannerSettings settings_for(const Config& config, const thermal::DeviceProfile& profile,
                                        const ClockControl& clocks) {

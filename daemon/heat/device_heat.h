@@ -20,9 +20,12 @@ class DeviceHeat final : public Heat {
   void drop_frame() override;
   void end_stream(std::uint64_t stream) override;
   ClockReport clocks() const override { return clocks_->report(); }
+  thermal::Seconds started() const override { return started_; }
+  double time_scale() const override { return 1; }
 
  private:
   thermal::Seconds now() const override;
+  void on_policy_change() override { clocks_->release(); }
   void sample();
 
   thermal::Seconds started_;

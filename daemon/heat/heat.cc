@@ -2,6 +2,8 @@
 
 #include <spdlog/spdlog.h>
 
+#include <utility>
+
 #include "daemon/folders.h"
 #include "daemon/heat/device_heat.h"
 #include "daemon/heat/simulated_heat.h"
@@ -29,17 +31,63 @@ std::unique_ptr<Heat> Heat::start(const Config& config, governor::Job shown_job)
   return heat;
 }
 
-Heat::Heat(RunLabel label, governor::CriticalSources sources,
-           const governor::PlannerSettings& settings, governor::Job shown_job)
-    : governor_(governor::make_policy(label.policy, settings), sources),
+Heat::Heat(RunLabel label, governor::CriticalSources sources, governor::PlannerSettings settings,
+           governor::Job shown_job)
+    : settings_(std::move(settings)),
+      governor_(make_policy(label.policy), sources),
       label_(std::move(label)),
       shown_job_(std::move(shown_job)) {}
+
+// What one planner learns of the device's limits, the next one starts with.
+std::unique_ptr<governor::Policy> Heat::make_policy(const std::string& name) {
+  governor::PlannerSettings settings = settings_;
+  settings.on_learning = [this](const governor::LearntLimits& limits) {
+    settings_.learnt = limits;
+    settings_.on_learning(limits);
+  };
+  return governor::make_policy(name, settings);
+}
+
+Heat::RunningTrial Heat::begin_trial(Trial& trial) {
+  const std::scoped_lock lock(mutex_);
+  if (trial_) return nullptr;
+  trial_ = &trial;
+  return {trial_, [this](const Trial* own) {
+            const std::scoped_lock ending(mutex_);
+            if (trial_ == own) end_trial();
+          }};
+}
+
+void Heat::advance_trial(governor::Record record) {
+  if (!trial_->start) {
+    trial_->start = record.time;
+    use_policy(trial_->policy, "for");
+    record = governor_.take_record(shown_job_);  // the same readings, with none of the old frames
+  }
+  record.time -= *trial_->start;
+  record.frames.traces.clear();
+  // Samples are only about a second apart.
+  const bool last = record.time + thermal::Seconds(0.5) > trial_->duration;
+  trial_->records.add(std::move(record));
+  if (last) end_trial();
+}
+
+void Heat::end_trial() {
+  if (trial_->start) use_policy(label_.policy, "after");
+  std::exchange(trial_, nullptr)->over = true;
+}
+
+void Heat::use_policy(const std::string& name, const char* when) {
+  governor_.set_policy(make_policy(name));
+  on_policy_change();
+  spdlog::info("the policy is now {}, {} an experiment", name, when);
+}
 
 Heat::Snapshot Heat::snapshot() const {
   const std::scoped_lock lock(mutex_);
   const thermal::Seconds time = now();
   Snapshot snapshot{governor_.conditions(time), governor_.preview(shown_job_, time), sensors_,
-                    governor_.outlook()};
+                    governor_.outlook(), trial_ && trial_->start ? trial_->policy : label_.policy};
   if (governor_.stale(time)) snapshot.sensors = {.faults = {"reading the sensors has hung"}};
   return snapshot;
 }
@@ -52,7 +100,9 @@ std::optional<double> Heat::gpu_mhz() const {
 void Heat::record(thermal::SensorReport sensors) {
   governor::Record second = governor_.take_record(shown_job_);
   const bool throttled = second.conditions.reading.throttled.value_or(throttled_);
-  history_.add(std::move(second));
+  if (trial_ && trial_->start) second.trial_policy = trial_->policy;
+  history_.add(second);
+  if (trial_) advance_trial(std::move(second));
 
   if (throttled != throttled_)
     spdlog::info("the OS {} throttling", throttled ? "is" : "has stopped");

@@ -2,6 +2,7 @@
 // knows, and a subclass feeds it samples, from a real device or a simulated phone.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -10,6 +11,7 @@
 #include "daemon/clocks/clock_control.h"
 #include "daemon/config.h"
 #include "daemon/heat/history.h"
+#include "daemon/heat/trial.h"
 #include "governor/governor.h"
 #include "thermal/sensors/device_sensors.h"
 
@@ -29,7 +31,10 @@ class Heat {
     governor::Plan next;
     thermal::SensorReport sensors;
     std::optional<governor::Outlook> outlook;
+    std::string policy;  // the one in force
   };
+  // Letting go of it ends the trial, if that is not over yet.
+  using RunningTrial = std::unique_ptr<Trial, std::function<void(Trial*)>>;
 
   // Starts sampling, with the first sample taken. Snapshots and records show the plan for
   // `shown_job`. Throws thermal::ConfigError.
@@ -46,7 +51,13 @@ class Heat {
   virtual void drop_frame() = 0;
   virtual void end_stream(std::uint64_t stream) = 0;
 
+  // The trial starts at the next sample. Null if there is one already.
+  RunningTrial begin_trial(Trial& trial);
+
   virtual ClockReport clocks() const = 0;
+  // When the records' time was zero, since boot; and how much faster than life it runs.
+  virtual thermal::Seconds started() const = 0;
+  virtual double time_scale() const = 0;
   const RunLabel& label() const { return label_; }
   const History& history() const { return history_; }
   Snapshot snapshot() const;
@@ -54,18 +65,26 @@ class Heat {
   std::optional<double> gpu_mhz() const;
 
  protected:
-  Heat(RunLabel label, governor::CriticalSources sources, const governor::PlannerSettings& settings,
+  Heat(RunLabel label, governor::CriticalSources sources, governor::PlannerSettings settings,
        governor::Job shown_job);
 
   // These need the mutex held.
   virtual thermal::Seconds now() const = 0;
+  virtual void on_policy_change() = 0;
   // Adds the sample that the governor has just observed to the history, and logs what is new.
   void record(thermal::SensorReport sensors);
 
   mutable std::mutex mutex_;
+  governor::PlannerSettings settings_;
   governor::Governor governor_;
+  Trial* trial_ = nullptr;
 
  private:
+  std::unique_ptr<governor::Policy> make_policy(const std::string& name);
+  void advance_trial(governor::Record record);
+  void end_trial();
+  void use_policy(const std::string& name, const char* when);
+
   RunLabel label_;
   governor::Job shown_job_;
   thermal::SensorReport sensors_;

@@ -3,6 +3,7 @@
 #include <fstream>
 #include <sstream>
 
+#include "daemon/boot_clock.h"
 #include "daemon/folders.h"
 #include "daemon/heat/limits_file.h"
 
@@ -29,6 +30,7 @@ SimulatedHeat::SimulatedHeat(const Config& config, const thermal::PhoneSpec& pho
                              governor::Job shown_job)
     : Heat({.policy = config.policy, .profile = phone.name, .simulated = true},
            {.config_c = config.critical_c}, settings_for(config, phone), std::move(shown_job)),
+      time_scale_(config.time_scale),
       simulation_(thermal::SimulatedPhone(phone, /*seed=*/1), governor_) {
   simulation_.sample();
   record({});
@@ -37,10 +39,15 @@ SimulatedHeat::SimulatedHeat(const Config& config, const thermal::PhoneSpec& pho
 
 governor::Plan SimulatedHeat::begin_frame(const governor::Job& job, Seconds /*waited*/) {
   const std::scoped_lock lock(mutex_);
-  flowing_ = job;
-  flowing_->stream = 0;  // so that like streams, one after another, are one job to the phone
-  governor::Plan plan = governor_.preview(*flowing_, now());
-  flowing_until_ = plan.skip ? WallClock::now() + longest_gap : WallClock::time_point::max();
+  const bool of_trial = job.stream == trial_stream_;
+  if (!of_trial) {
+    flowing_ = job;
+    flowing_->stream = 0;  // so that like streams, one after another, are one job to the phone
+  }
+  governor::Plan plan = governor_.preview(of_trial ? job : *flowing_, now());
+  if (!of_trial) {
+    flowing_until_ = plan.skip ? WallClock::now() + longest_gap : WallClock::time_point::max();
+  }
   plan.period = {};  // the phone does the resting
   return plan;
 }
@@ -51,10 +58,20 @@ void SimulatedHeat::end_frame(const governor::Job& /*job*/,
   flowing_until_ = WallClock::now() + longest_gap;
 }
 
+// Counted back from now, since a busy host makes the phone miss ticks.
+Seconds SimulatedHeat::started() const {
+  const std::scoped_lock lock(mutex_);
+  return since_boot() - now() / time_scale_;
+}
+
 void SimulatedHeat::run_one_second() {
   const std::scoped_lock lock(mutex_);
-  simulation_.set_job(flowing_);
+  simulation_.set_job(trial_ && trial_->start ? trial_->job : flowing_);
   simulation_.run_until(now() + Seconds(1));
+  if (trial_ && !trial_->start) {
+    trial_stream_ = trial_->job.stream;
+    simulation_.phone().warm_to_start(trial_->cooled_to_c);
+  }
   simulation_.sample();
   record({});
   if (WallClock::now() > flowing_until_) flowing_.reset();

@@ -11,7 +11,8 @@ namespace ebbscale::daemon {
 
 // Runs a simulated phone at a multiple of real time. While real frames flow, the phone works
 // through frames like them at its own modelled speed, so its heat does not depend on this
-// machine's. A real frame gets the plan that the phone's next frame would.
+// machine's. A real frame gets the plan that the phone's next frame would. A trial's frames flow
+// for exactly its own time, whatever real frames do.
 class SimulatedHeat final : public Heat {
  public:
   SimulatedHeat(const Config& config, const thermal::PhoneSpec& phone, governor::Job shown_job);
@@ -24,17 +25,22 @@ class SimulatedHeat final : public Heat {
   void drop_frame() override {}
   void end_stream(std::uint64_t /*stream*/) override {}
   ClockReport clocks() const override { return {.note = "the phone's clock is simulated"}; }
+  thermal::Seconds started() const override;
+  double time_scale() const override { return time_scale_; }
 
  private:
   using WallClock = std::chrono::steady_clock;
 
   thermal::Seconds now() const override { return simulation_.phone().now(); }
+  void on_policy_change() override {}
   void run_one_second();
 
+  double time_scale_;
   governor::Simulation simulation_;
   std::optional<governor::Job> flowing_;  // the latest real frame's job, until frames stop
   WallClock::time_point flowing_until_;
-  std::optional<Ticker> ticker_;  // last, so that it stops first
+  std::optional<std::uint64_t> trial_stream_;  // the latest trial's
+  std::optional<Ticker> ticker_;               // last, so that it stops first
 };
 
 }  // namespace ebbscale::daemon

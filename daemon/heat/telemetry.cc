@@ -2,11 +2,10 @@
 
 #include "governor/policies/atm_policy.h"
 #include "proto/ebbscale.pb.h"
+#include "proto/limits.h"
 
 namespace ebbscale::daemon {
 namespace {
-
-constexpr int history_version = 1;
 
 // The fields that v1::Status and v1::Sample both have.
 template <class Message>
@@ -22,6 +21,7 @@ void set_readings(const governor::Conditions& conditions, const governor::Plan& 
   if (reading.throttled.has_value()) message.set_throttled(*reading.throttled);
   if (reading.gpu_mhz) message.set_gpu_mhz(*reading.gpu_mhz);
   if (reading.gpu_cap_mhz) message.set_gpu_cap_mhz(*reading.gpu_cap_mhz);
+  if (reading.charging.has_value()) message.set_charging(*reading.charging);
   if (slope_c_per_s) message.set_slope_c_per_s(*slope_c_per_s);
   if (critical) message.set_critical_c(critical->celsius);
   if (outlook) {
@@ -39,6 +39,7 @@ void set_readings(const governor::Conditions& conditions, const governor::Plan& 
 }
 
 void set_trace(const governor::FrameTrace& frame, v1::FrameTrace& trace) {
+  trace.set_start_s((frame.end - frame.outcome.total_time + frame.outcome.waited).count());
   trace.set_end_s(frame.end.count());
   trace.set_gpu_ms(1000 * frame.outcome.gpu_time.count());
   trace.set_exit(frame.outcome.exit);
@@ -66,12 +67,29 @@ void describe(const governor::Milestone& milestone, v1::Milestone& message) {
   message.set_exit(milestone.exit);
 }
 
+void describe(const std::string& model, const governor::Job& job, v1::ModelInfo& info) {
+  info.set_name(model);
+  for (const governor::ExitProfile& exit : job.exits) {
+    v1::ExitInfo& entry = *info.add_exits();
+    entry.set_macs_per_pixel(static_cast<std::uint32_t>(exit.macs_per_pixel));
+    if (exit.psnr_db) entry.set_psnr_db(*exit.psnr_db);
+  }
+}
+
+void describe(const std::string& model, const governor::Job& job, int width,
+              v1::Workload& workload) {
+  describe(model, job, *workload.mutable_model());
+  workload.set_width(width);
+  workload.set_height(job.pixels / width);
+  workload.set_fps(job.fps);
+}
+
 void describe(const Heat& heat, int exits, v1::Status& status) {
-  const auto [conditions, next, sensors, outlook] = heat.snapshot();
+  const auto [conditions, next, sensors, outlook, policy] = heat.snapshot();
   set_readings(conditions, next, outlook, heat.history().latest().frames, status);
   if (outlook) status.set_limit_source(std::string(outlook->source));
   set_clocks(heat.clocks(), *status.mutable_clocks());
-  status.set_policy(heat.label().policy);
+  status.set_policy(policy);
   status.set_profile(heat.label().profile);
   status.set_simulated(heat.label().simulated);
   status.set_manages_heat(next.manages_heat);
@@ -94,6 +112,8 @@ void describe(const RunLabel& label, const governor::Record& record, v1::Sample&
   sample.set_frames(frames.computed);
   sample.set_late_frames(frames.late);
   sample.set_skipped_frames(frames.skipped);
+  for (const int count : frames.on_time_by_exit) sample.add_on_time_by_exit(count);
+  sample.set_loop_policy(record.trial_policy);
   if (frames.megacycles > 0)
     sample.set_mean_gpu_mhz(frames.megacycles / frames.clocked_time.count());
   for (const auto& frame : frames.traces) set_trace(frame, *sample.add_traces());
@@ -104,7 +124,7 @@ void describe(const RunLabel& label, const governor::Record& record, v1::Sample&
 
 void describe(const RunLabel& label, const std::vector<governor::Record>& records,
               v1::History& history) {
-  history.set_version(history_version);
+  history.set_version(proto::history_version);
   history.set_policy(label.policy);
   history.set_profile(label.profile);
   history.set_simulated(label.simulated);

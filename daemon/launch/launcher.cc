@@ -42,8 +42,10 @@ Launcher::Frame::Frame(Launcher& launcher, kernels::Lane& lane, const kernels::N
 void Launcher::Frame::issue(std::size_t count) {
   int pending = 0;
   double pending_macs = 0;
+  std::chrono::steady_clock::time_point first_enqueue;
   for (std::size_t left = std::min(count, pass_.remaining()); left > 0; --left) {
     const auto began = std::chrono::steady_clock::now();
+    if (pending == 0) first_enqueue = began;
     pass_.enqueue(1);
     const double generation_us = Microseconds(std::chrono::steady_clock::now() - began).count();
     const auto index = static_cast<int>(times_.size());
@@ -53,7 +55,8 @@ void Launcher::Frame::issue(std::size_t count) {
         pending_macs > most_batch_macs) {
       pending_macs = 0;
       pass_.flush();
-      issue_counts_.push_back(std::exchange(pending, 0));
+      flushes_.push_back(
+          {std::exchange(pending, 0), first_enqueue, std::chrono::steady_clock::now()});
     }
   }
 }
@@ -80,8 +83,25 @@ void Launcher::Frame::finish(std::span<std::uint8_t> picture) {
   if (!left_early_) plan_.learn(times_, gpu_mhz_);
 
   const std::scoped_lock lock(launcher_.mutex_);
-  launcher_.last_issue_counts_ = issue_counts_;
+  launcher_.last_issue_counts_.clear();
+  for (const Flush& flush : flushes_) launcher_.last_issue_counts_.push_back(flush.kernels);
   launcher_.last_overhead_us_ = overhead.count();
+}
+
+std::vector<FlushBatch> Launcher::Frame::batches(
+    std::chrono::steady_clock::time_point started) const {
+  auto step = pass_.steps().begin();
+  // The device has a clock of its own. The first enqueue is a moment that both clocks have.
+  const auto device_start =
+      kernels::queued_at(step->event) - (flushes_.front().first_enqueue - started);
+  std::vector<FlushBatch> batches;
+  for (const auto& [count, first_enqueue, done] : flushes_) {
+    batches.push_back({count, first_enqueue - started, done - started,
+                       kernels::interval_of(step->event).start - device_start,
+                       kernels::interval_of(step[count - 1].event).end - device_start});
+    step += count;
+  }
+  return batches;
 }
 
 }  // namespace ebbscale::daemon

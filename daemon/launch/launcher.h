@@ -2,6 +2,7 @@
 // as they run, so that no frame waits for a profiling run.
 #pragma once
 
+#include <chrono>
 #include <map>
 #include <mutex>
 #include <optional>
@@ -20,6 +21,12 @@ struct LaunchReport {
   // Of the last frame.
   std::vector<int> issue_counts;
   std::optional<double> overhead_us;
+};
+
+// The kernels between two flushes. Times are from the frame's start.
+struct FlushBatch {
+  int kernels = 0;
+  std::chrono::duration<double> enqueue, flushed, gpu_start, gpu_end;
 };
 
 class Launcher {
@@ -53,8 +60,15 @@ class Launcher {
     void leave_at(int exit);
     // Issues the rest, waits, downloads, and learns from the kernels' times.
     void finish(std::span<std::uint8_t> picture);
+    // Once it is finished.
+    std::vector<FlushBatch> batches(std::chrono::steady_clock::time_point started) const;
 
    private:
+    struct Flush {
+      int kernels;
+      std::chrono::steady_clock::time_point first_enqueue, done;
+    };
+
     Launcher& launcher_;
     kernels::FramePass pass_;
     governor::FlushPlan& plan_;
@@ -62,7 +76,7 @@ class Launcher {
     std::map<std::size_t, double> clocks_mhz_;  // by the first kernel at each
     bool left_early_ = false;
     std::vector<governor::KernelTime> times_;
-    std::vector<int> issue_counts_;
+    std::vector<Flush> flushes_;
   };
 
  private:

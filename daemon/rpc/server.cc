@@ -11,6 +11,8 @@
 #include <atomic>
 
 #include "daemon/heat/telemetry.h"
+#include "daemon/rpc/loop_call.h"
+#include "daemon/rpc/trace.h"
 #include "daemon/rpc/upscale_call.h"
 #include "proto/ebbscale.grpc.pb.h"
 #include "proto/limits.h"
@@ -59,15 +61,47 @@ class Service : public v1::Upscaler::WithCallbackMethod_Upscale<v1::Upscaler::Se
     return grpc::Status::OK;
   }
 
+  grpc::Status GetTrace(grpc::ServerContext*, const v1::TraceRequest*, v1::Trace* trace) override {
+    describe(served_, *trace);
+    return grpc::Status::OK;
+  }
+
   grpc::Status Watch(grpc::ServerContext* context, const v1::WatchRequest*,
                      grpc::ServerWriter<v1::Sample>* writer) override {
-    const bool admitted = ++watchers_ <= max_watchers;
-    if (admitted) send_samples(served_.heat, *context, *writer);
+    return as_watcher([&] {
+      send_samples(served_.heat, *context, *writer);
+      return grpc::Status::CANCELLED;
+    });
+  }
+
+  grpc::Status Loop(grpc::ServerContext* context, const v1::LoopRequest* request,
+                    grpc::ServerWriter<v1::History>* writer) override {
+    return as_watcher([&] {
+      run_loop(
+          served_, *request, [&] { return context->IsCancelled(); },
+          [&](const v1::History& part) { writer->Write(part); });
+      return context->IsCancelled() ? grpc::Status::CANCELLED : grpc::Status::OK;
+    });
+  }
+
+  // For a call that holds its thread for as long as its client likes.
+  grpc::Status as_watcher(const std::function<grpc::Status()>& call) {
+    grpc::Status result;
+    try {
+      if (++watchers_ > max_watchers) {
+        throw Busy("the daemon is at its limit of " + std::to_string(max_watchers) +
+                   " watchers; try again when one has left");
+      }
+      result = call();
+    } catch (const std::invalid_argument& error) {
+      result = {grpc::StatusCode::INVALID_ARGUMENT, error.what()};
+    } catch (const Busy& error) {
+      result = {grpc::StatusCode::RESOURCE_EXHAUSTED, error.what()};
+    } catch (const std::exception& error) {
+      result = {grpc::StatusCode::INTERNAL, error.what()};
+    }
     --watchers_;
-    if (admitted) return grpc::Status::CANCELLED;
-    return {grpc::StatusCode::RESOURCE_EXHAUSTED, "the daemon is at its limit of " +
-                                                      std::to_string(max_watchers) +
-                                                      " watchers; try again when one has left"};
+    return result;
   }
 
   Served served_;

@@ -2,20 +2,12 @@
 
 #include <algorithm>
 
+#include "daemon/heat/job.h"
 #include "daemon/heat/telemetry.h"
 #include "proto/ebbscale.pb.h"
 
 namespace ebbscale::daemon {
 namespace {
-
-void describe(const Model& model, v1::ModelInfo& info) {
-  info.set_name(model.name);
-  for (int exit = 1; exit <= model.graph().exit_count(); ++exit) {
-    v1::ExitInfo& entry = *info.add_exits();
-    entry.set_macs_per_pixel(model.graph().macs_per_pixel(exit));
-    if (const auto psnr_db = model.graph().exits[exit - 1].psnr_db) entry.set_psnr_db(*psnr_db);
-  }
-}
 
 void describe(const LaunchReport& report, v1::LaunchStatus& launch) {
   launch.set_mode(std::string(governor::launch_mode_names[static_cast<int>(report.mode)]));
@@ -33,7 +25,7 @@ void describe(const Served& served, v1::Status& status) {
   status.set_kernels(first.network.family().name());
   EngineCounts counts = served.engine.counts();
   for (const Model& model : served.models) {
-    describe(model, *status.add_models());
+    describe(model.name, job_of(model.graph()), *status.add_models());
     if (!model.fallback_reason.empty() && status.kernels_note().empty()) {
       status.set_kernels_note(model.name + " runs on the plain kernels: " + model.fallback_reason);
     }

@@ -16,7 +16,7 @@ struct Served {
   const std::vector<Model>& models;
   Engine& engine;
   const Launcher& launcher;
-  const Heat& heat;
+  Heat& heat;
 };
 
 void describe(const Served& served, v1::Status& status);

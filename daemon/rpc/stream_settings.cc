@@ -89,6 +89,17 @@ void require_exit(const std::string& model, const kernels::Graph& graph, std::in
                               " has " + (count == 1 ? "only exit 1" : "1 to " + to_string(count)));
 }
 
+void require_frame_bytes(const std::string& pixels, std::size_t bytes) {
+  if (pixels.size() == bytes) return;
+  throw std::invalid_argument("a frame has " + to_string(pixels.size()) +
+                              " bytes, but the stream's settings call for " + to_string(bytes));
+}
+
+std::string too_many_streams() {
+  return "the daemon is at its limit of " + to_string(Engine::max_streams) +
+         " streams; try again when one has ended";
+}
+
 StreamSpec read_settings(const v1::StreamSettings& settings, const std::vector<Model>& models) {
   const Model& model = find_model(settings.model(), models);
   require_frame_size(settings.width(), settings.height());

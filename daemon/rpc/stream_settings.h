@@ -17,5 +17,10 @@ StreamSpec read_settings(const v1::StreamSettings& settings, const std::vector<M
 // Throws std::invalid_argument for a size beyond the limits, or an exit that the model lacks.
 void require_frame_size(std::int64_t width, std::int64_t height);
 void require_exit(const std::string& model, const kernels::Graph& graph, std::int64_t exit);
+// Likewise for a frame that is not of the size that its stream's settings call for.
+void require_frame_bytes(const std::string& pixels, std::size_t bytes);
+
+// What to tell a client when the engine opens no stream.
+std::string too_many_streams();
 
 }  // namespace ebbscale::daemon

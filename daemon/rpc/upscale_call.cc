@@ -39,19 +39,13 @@ void UpscaleCall::take_request() {
     frame_bytes_ = spec.format.bytes();
     stream_ = engine_.open(spec);
     if (stream_) return;
-    ending_.emplace(grpc::StatusCode::RESOURCE_EXHAUSTED,
-                    "the daemon is at its limit of " + std::to_string(Engine::max_streams) +
-                        " streams; try again when one has ended");
+    ending_.emplace(grpc::StatusCode::RESOURCE_EXHAUSTED, too_many_streams());
     return;
   }
   v1::Frame& frame = *request_.mutable_frame();
-  if (frame.pixels().size() != frame_bytes_) {
-    throw std::invalid_argument("a frame has " + std::to_string(frame.pixels().size()) +
-                                " bytes, but the stream's settings call for " +
-                                std::to_string(frame_bytes_));
-  }
+  require_frame_bytes(frame.pixels(), frame_bytes_);
   ++in_flight_;
-  engine_.submit(*stream_, std::move(*frame.mutable_pixels()),
+  engine_.submit(*stream_, std::make_shared<std::string>(std::move(*frame.mutable_pixels())),
                  [call = shared_from_this(), timestamp = frame.timestamp(),
                   arrived = Clock::now()](FrameResult result) {
                    call->courier_.post([=, result = std::move(result)]() mutable {

@@ -1,6 +1,7 @@
 #include "governor/simulation/simulation.h"
 
 #include <algorithm>
+#include <limits>
 
 namespace ebbscale::governor {
 
@@ -60,7 +61,8 @@ void Simulation::start_waiting_frame() {
 
 // Gives the phone the layers up to the next milestone, or to the exit.
 void Simulation::run_span() {
-  if (const auto mhz = milestones_->gpu_mhz()) phone_.request_gpu_mhz(*mhz);
+  // A clock that the policy leaves alone is at the top, wherever an earlier policy had it.
+  phone_.request_gpu_mhz(milestones_->gpu_mhz().value_or(std::numeric_limits<double>::max()));
   const ExitProfile& exit = job_->exits[milestones_->exit() - 1];
   const bool more = milestones_->more();
   const std::size_t end = more ? milestones_->next() : exit.layers.size();

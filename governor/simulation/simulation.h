@@ -30,6 +30,7 @@ class Simulation {
   void sample() { governor_.observe(phone_.now(), phone_.read()); }
 
   const thermal::SimulatedPhone& phone() const { return phone_; }
+  thermal::SimulatedPhone& phone() { return phone_; }
 
  private:
   struct Running {

@@ -1,5 +1,7 @@
 #include "thermal/sensors/device_sensors.h"
 
+#include "thermal/sensors/charging.h"
+
 namespace ebbscale::thermal {
 namespace {
 
@@ -12,7 +14,8 @@ constexpr int skin_stuck_after = 300;
 
 DeviceSensors::DeviceSensors(const DeviceProfile& profile, const std::filesystem::path& sysfs_root,
                              AndroidThermal android)
-    : index_(sysfs_root),
+    : sysfs_root_(sysfs_root),
+      index_(sysfs_root),
       gpu_(index_, profile.gpu_sensors, gpu_stuck_after),
       skin_(index_, profile.skin_sensors, skin_stuck_after),
       clock_(sysfs_root),
@@ -42,7 +45,8 @@ Reading DeviceSensors::read(bool busy) {
           .os_status = android.status,
           .gpu_mhz = clock.mhz,
           .gpu_cap_mhz = clock.cap_mhz,
-          .throttled = throttled};
+          .throttled = throttled,
+          .charging = read_charging(sysfs_root_)};
 }
 
 }  // namespace ebbscale::thermal

@@ -32,6 +32,7 @@ class DeviceSensors {
   const SensorReport& report() const { return report_; }
 
  private:
+  std::filesystem::path sysfs_root_;
   SensorIndex index_;
   SensorGroup gpu_;
   SensorGroup skin_;

@@ -90,6 +90,13 @@ std::optional<SimulatedPhone::FrameCost> SimulatedPhone::run_until(Seconds time)
   return std::nullopt;
 }
 
+void SimulatedPhone::warm_to_start(double most_die_c) {
+  PerNode celsius = spec_.thermal.start_c;
+  if (!(celsius[0] <= most_die_c)) return;
+  std::ranges::transform(celsius, ladder_.celsius(), celsius.begin(), std::ranges::max);
+  ladder_ = ThermalLadder(spec_.thermal.r_k_per_w, spec_.thermal.c_j_per_k, celsius);
+}
+
 std::size_t SimulatedPhone::step_at_most(double mhz) const {
   std::size_t step = spec_.gpu.steps.size() - 1;
   while (step > 0 && spec_.gpu.steps[step].mhz > mhz) --step;

@@ -48,6 +48,10 @@ class SimulatedPhone {
   // Lets time pass, but stops at a milestone, or at a frame's end, and then returns its cost.
   std::optional<FrameCost> run_until(Seconds time);
 
+  // Puts each node that is below its starting temperature back there, unless the die's is above
+  // `most_die_c`.
+  void warm_to_start(double most_die_c);
+
   const Truth& truth() const { return truth_; }
 
  private:

@@ -1,0 +1,104 @@
+#include "daemon/rpc/loop_call.h"
+
+#include <spdlog/fmt/fmt.h>
+
+#include <algorithm>
+
+#include "daemon/engine/frame_loop.h"
+#include "daemon/heat/telemetry.h"
+#include "daemon/rpc/stream_settings.h"
+#include "proto/ebbscale.pb.h"
+#include "proto/limits.h"
+
+namespace ebbscale::daemon {
+namespace {
+
+using thermal::Seconds;
+
+// How often a call looks for whether its client is still there.
+constexpr Seconds patience{0.2};
+
+void check(const v1::LoopRequest& request, const StreamSpec& spec) {
+  if (std::ranges::count(governor::policy_names, request.policy()) == 0) {
+    throw std::invalid_argument(
+        fmt::format("the policy must be one of {}", fmt::join(governor::policy_names, ", ")));
+  }
+  if (!proto::loop_duration_allowed(request.duration_s())) {
+    throw std::invalid_argument("a run must last from a second to a day");
+  }
+  if (request.frames().empty() || request.frames_size() > proto::most_loop_frames) {
+    throw std::invalid_argument(
+        fmt::format("a run loops over 1 to {} frames", proto::most_loop_frames));
+  }
+  for (const std::string& frame : request.frames()) require_frame_bytes(frame, spec.format.bytes());
+}
+
+std::vector<Engine::Pixels> frames_of(const v1::LoopRequest& request) {
+  std::vector<Engine::Pixels> frames;
+  for (const std::string& frame : request.frames()) {
+    frames.push_back(std::make_shared<const std::string>(frame));
+  }
+  return frames;
+}
+
+// All of the run but its samples.
+v1::History heading(const Heat& heat, const RunLabel& label, const StreamSpec& spec) {
+  v1::History run;
+  describe(label, {}, run);
+  describe(spec.model->name, spec.job, spec.format.width, *run.mutable_workload());
+  const ClockReport clocks = heat.clocks();
+  if (label.policy == governor::default_policy && !label.simulated && clocks.devices.empty()) {
+    run.add_notes("the planner could set no clock: " +
+                  (heat.label().policy == label.policy
+                       ? clocks.note
+                       : "the daemon was started with policy " + heat.label().policy));
+  }
+  return run;
+}
+
+}  // namespace
+
+void run_loop(const Served& served, const v1::LoopRequest& request,
+              const std::function<bool()>& gone,
+              const std::function<void(const v1::History&)>& send) {
+  StreamSpec spec = read_settings(request.settings(), served.models);
+  check(request, spec);
+  const auto stream = served.engine.open(spec);
+  if (!stream) throw Busy(too_many_streams());
+  spec.job.stream = *stream;
+
+  Trial trial{.policy = request.policy(),
+              .job = spec.job,
+              .duration = Seconds(request.duration_s()),
+              .cooled_to_c = request.cooled_to_c()};
+  FrameLoop loop(served.engine, *stream);
+  const auto running = served.heat.begin_trial(trial);
+  if (!running) throw Busy("another experiment is running; try again when it has ended");
+
+  RunLabel label = served.heat.label();
+  label.policy = trial.policy;
+  v1::History part = heading(served.heat, label, spec);
+  std::optional<Seconds> sent;
+  bool shared = false;
+  for (bool over = false; !over && !gone();) {
+    over = trial.over;
+    const auto records =
+        trial.records.after(sent.value_or(Seconds(-1)), over ? Seconds(0) : patience);
+    if (const std::string error = loop.error(); !error.empty()) throw std::runtime_error(error);
+    if (records.size() == History::capacity) {
+      throw std::runtime_error("the client fell two hours of samples behind");
+    }
+    if (records.empty()) continue;
+    if (!sent) loop.start(frames_of(request), spec.job.fps, trial.over);
+    sent = records.back().time;
+    for (const governor::Record& record : records) describe(label, record, *part.add_samples());
+    if (!shared && served.engine.counts().streams > 1) {
+      shared = true;
+      part.add_notes("another stream was open during the run");
+    }
+    send(part);
+    part.Clear();
+  }
+}
+
+}  // namespace ebbscale::daemon
