@@ -97,7 +97,10 @@ Variants tuned_variants(ProgramCache& programs, Lane& lane,
   if (const auto saved = read_stamped(file, stamp)) {
     std::istringstream lines(*saved);
     for (const auto& [shape, layer] : shapes) {
-      lines >> variants[shape].tile >> variants[shape].work_group;
+      auto& [tile, work_group] = variants[shape];
+      lines >> tile >> work_group;
+      tile = std::clamp(tile, 0, family->tile_count() - 1);
+      work_group = std::clamp(work_group, 0, static_cast<int>(family->work_groups().size()) - 1);
     }
     return variants;
   }

@@ -1,5 +1,8 @@
 #include "daemon/launch/table_file.h"
 
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
 #include <nlohmann/json.hpp>
 #include <numeric>
 
@@ -16,6 +19,30 @@ namespace ebbscale::daemon {
 namespace {
 
 constexpr int format_version = 1;
+
+governor::LaunchTable from_json(const nlohmann::json& object) {
+  governor::LaunchTable table;
+  table.grid.counts = static_cast<int>(object.at("issue_counts").size());
+  object.at("kernels").get_to(table.grid.kernels);
+  object.at("generation_us").get_to(table.grid.generation_us);
+  object.at("execution_us").get_to(table.grid.execution_us);
+  object.at("overhead_us").get_to(table.overhead_us);
+  object.at("noise_us").get_to(table.noise_us);
+  object.at("best").get_to(table.best);
+  object.at("costs").get_to(table.costs);
+  object.at("curves").get_to(table.curves);
+  return table;
+}
+
+bool is_usable(const governor::LaunchTable& table) {
+  const auto& [generation_us, execution_us, counts, kernels] = table.grid;
+  const auto is_axis = [](auto& times) {
+    return times.size() >= 2 && std::ranges::is_sorted(times);
+  };
+  const auto is_whole = [&](auto& row) { return row.size() == table.grid.execution_us.size(); };
+  return is_axis(generation_us) && is_axis(execution_us) && counts > 0 && kernels > 0 &&
+         std::ssize(table.curves) == counts && std::ranges::all_of(table.curves, is_whole);
+}
 
 }  // namespace
 
@@ -45,22 +72,16 @@ bool TableFile::save(const governor::LaunchTable& table) const {
   return kernels::write_stamped(path_, stamp(), json_of(table));
 }
 
-// The checksum and the stamp vouch that this is what json_of() wrote.
 std::optional<governor::LaunchTable> TableFile::load() const {
   const auto text = kernels::read_stamped(path_, stamp());
   if (!text) return std::nullopt;
-  const auto object = nlohmann::json::parse(*text);
-  governor::LaunchTable table;
-  object.at("issue_counts").back().get_to(table.grid.counts);
-  object.at("kernels").get_to(table.grid.kernels);
-  object.at("generation_us").get_to(table.grid.generation_us);
-  object.at("execution_us").get_to(table.grid.execution_us);
-  object.at("overhead_us").get_to(table.overhead_us);
-  object.at("noise_us").get_to(table.noise_us);
-  object.at("best").get_to(table.best);
-  object.at("costs").get_to(table.costs);
-  object.at("curves").get_to(table.curves);
-  return table;
+  try {
+    if (auto table = from_json(nlohmann::json::parse(*text)); is_usable(table)) return table;
+  } catch (const nlohmann::json::exception& error) {
+    spdlog::debug("{}", error.what());
+  }
+  spdlog::info("{} is not a launch table; making it again", path_.string());
+  return std::nullopt;
 }
 
 }  // namespace ebbscale::daemon

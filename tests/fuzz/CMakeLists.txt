@@ -1,0 +1,12 @@
+# Every build compiles these, so that they stay in step with the code. scripts/fuzz links and runs them.
+foreach(name model frame sysfs state)
+  if(CMAKE_CXX_FLAGS MATCHES fuzzer)
+    add_executable(fuzz_${name} ${name}.cc ../support/scratch_folder.cc)
+    target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+  else()
+    add_library(fuzz_${name} OBJECT ${name}.cc)
+    target_compile_options(fuzz_${name} PRIVATE -O0)
+  endif()
+  target_link_libraries(fuzz_${name} PRIVATE ebbscale_daemon)
+  target_compile_definitions(fuzz_${name} PRIVATE EBBSCALE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+endforeach()
