@@ -36,6 +36,8 @@ kernels::Graph meeting_qos(kernels::Runtime& runtime, const Config& config, cons
     }
   } catch (const std::runtime_error& error) {
     spdlog::warn("model {} is served uncompressed: {}", name, error.what());
+    // Any other failure may pass, so the next start tries again.
+    if (!dynamic_cast<const kernels::QosOutOfReach*>(&error)) return graph;
   }
   kernels::write_stamped(file, stamp, bytes);
   return graph;

@@ -14,39 +14,8 @@ add_custom_command(
   DEPENDS ${opencl_files} "${embed}"
   VERBATIM)
 
-add_library(
-  ebbscale_kernels STATIC
-  compression/compress.cc
-  compression/dead_leaves.cc
-  compression/pruner.cc
-  families/cpu_family.cc
-  families/family.cc
-  families/gpu_family.cc
-  families/plain_family.cc
-  graph/fusion.cc
-  graph/graph.cc
-  graph/graph_builder.cc
-  graph/onnx_constants.cc
-  graph/onnx_loader.cc
-  graph/onnx_operators.cc
-  graph/onnx_tensor.cc
-  graph/onnx_writer.cc
-  opencl/device.cc
-  opencl/error.cc
-  opencl/library.cc
-  opencl/program_cache.cc
-  arena.cc
-  chroma_filter.cc
-  frame_pass.cc
-  kernel.cc
-  launch_probe.cc
-  network.cc
-  reference.cc
-  runtime.cc
-  self_check.cc
-  sources.cc
-  stamped_file.cc
-  tuning.cc)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
+add_library(ebbscale_kernels STATIC ${sources} sources.cc)
 ebbscale_generate_proto(ebbscale_kernels "${CMAKE_CURRENT_BINARY_DIR}/onnx.proto" onnx)
 target_compile_definitions(ebbscale_kernels PUBLIC CL_TARGET_OPENCL_VERSION=120)
 target_include_directories(ebbscale_kernels SYSTEM PUBLIC "${OPENCL_INCLUDE_DIR}")

@@ -1,6 +1,8 @@
 #include "kernels/runtime.h"
 
+#include "kernels/crash_note.h"
 #include "kernels/self_check.h"
+#include "kernels/stamped_file.h"
 #include "kernels/tuning.h"
 
 namespace ebbscale::kernels {
@@ -26,6 +28,14 @@ PreparedNetwork Runtime::prepare(const Graph& graph) {
 }
 
 Network Runtime::checked_network(const std::shared_ptr<const Family>& family, const Graph& graph) {
+  std::string attempt = EBBSCALE_VERSION + device_.info().stamp() + family->name();
+  for (const Layer& layer : graph.layers) attempt += layer_options(graph, layer);
+  const auto crashed = settings_.state_dir / "crashed" / digest(attempt);
+  if (std::error_code unreadable; exists(crashed, unreadable)) {
+    throw std::runtime_error("the driver crashed on the " + family->name() +
+                             " kernels before; delete " + crashed.string() + " to try them again");
+  }
+  const CrashNote note(crashed);
   Lane lane = make_lane();
   Network network(programs_, family, graph,
                   tuned_variants(programs_, lane, family, graph, settings_.state_dir / "tuning"));

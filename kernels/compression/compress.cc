@@ -54,7 +54,7 @@ class Search {
       if (auto result = try_candidate(graph)) return *std::move(result);
       offer_smaller(graph);
     }
-    throw std::runtime_error(
+    throw QosOutOfReach(
         fmt::format("no smaller model meets that at {}x{}; the nearest has {}: {:.1f} ms, {:.1f} "
                     "MB, {:.2f} dB lost",
                     qos_.width, qos_.height, shape_text(nearest_->graph), nearest_->after.median_ms,

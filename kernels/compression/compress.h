@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <stdexcept>
 #include <string>
 
 #include "kernels/runtime.h"
@@ -30,7 +31,11 @@ struct Compressed {
   double loss_db = 0;   // on generated pictures, from the original's deepest exit to this one's
 };
 
-// If nothing meets the QoS, it throws a message that says what came nearest.
+// Its message says what came nearest.
+struct QosOutOfReach : std::runtime_error {
+  using runtime_error::runtime_error;
+};
+
 Compressed compress(Runtime& runtime, const Graph& original, const Qos& qos);
 
 // Such as "4 exits, 6 layers deep, 16 channels".
