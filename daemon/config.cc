@@ -26,6 +26,11 @@ void read_choice(const TomlFile& toml, std::string_view key,
   toml.reject(key, "must be one of " + list);
 }
 
+void read_timeout(const TomlFile& toml, std::string_view key, governor::Seconds& timeout) {
+  timeout = governor::Seconds(toml.find<double>(key).value_or(timeout.count()));
+  if (timeout.count() < 1 || timeout.count() > 1e7) toml.reject(key, "must be 1 to 10000000");
+}
+
 void read_server(const TomlFile& toml, Config& config) {
   constexpr std::string_view uids = "server.allowed_uids";
   try {
@@ -103,16 +108,33 @@ Config load_config(const std::filesystem::path& file) {
   }
   if (file.empty()) return config;
 
-  const TomlFile toml(file,
-                      {"server.listen",         "server.allowed_uids", "server.log_level",
-                       "server.state_dir",      "kernels.family",      "kernels.device",
-                       "kernels.arena_mb",      "qos.width",           "qos.height",
-                       "qos.deadline_ms",       "qos.memory_mb",       "qos.max_loss_db",
-                       "launch.mode",           "launch.fixed_count",  "models.*",
-                       "governor.policy",       "governor.critical_c", "governor.skin_limit_c",
-                       "governor.milestone_ms", "clocks.control",      "clocks.devices",
-                       "thermal.profile"});
+  const TomlFile toml(file, {"server.listen",
+                             "server.allowed_uids",
+                             "server.log_level",
+                             "server.state_dir",
+                             "kernels.family",
+                             "kernels.device",
+                             "kernels.arena_mb",
+                             "qos.width",
+                             "qos.height",
+                             "qos.deadline_ms",
+                             "qos.memory_mb",
+                             "qos.max_loss_db",
+                             "launch.mode",
+                             "launch.fixed_count",
+                             "models.*",
+                             "governor.policy",
+                             "governor.critical_c",
+                             "governor.skin_limit_c",
+                             "governor.milestone_ms",
+                             "clocks.control",
+                             "clocks.devices",
+                             "thermal.profile",
+                             "server.stall_timeout_s",
+                             "kernels.hang_timeout_s"});
   read_server(toml, config);
+  read_timeout(toml, "server.stall_timeout_s", config.stall_timeout);
+  read_timeout(toml, "kernels.hang_timeout_s", config.hang_timeout);
   read_kernels(toml, config.kernels);
   read_launch(toml, config.launch);
   config.qos = read_qos(toml);

@@ -25,6 +25,8 @@ struct Config {
   std::string listen{proto::default_address};
   std::vector<uid_t> allowed_uids;  // besides the daemon's own, root and Android's shell
   std::string log_level = "info";
+  governor::Seconds stall_timeout{3600};
+  governor::Seconds hang_timeout{20};
   std::vector<ModelFile> models;  // the first is the default
   kernels::RuntimeSettings kernels;
   governor::LaunchSettings launch;

@@ -36,8 +36,9 @@ void serve(const Config& config) {
   Launcher launcher(config.launch, runtime.programs(),
                     TableFile(config.kernels.state_dir, runtime.device().info()));
   Courier courier;
-  Engine engine(runtime.make_lane(), launcher, *heat);
-  Server server({runtime.device().info(), models, engine, launcher, *heat}, courier);
+  Engine engine(runtime.make_lane(), launcher, *heat, config.hang_timeout);
+  Server server({runtime.device().info(), models, engine, launcher, *heat}, courier,
+                config.stall_timeout);
   const Listener listener(socket, config.allowed_uids, [&](proto::Descriptor connection) {
     server.adopt(std::move(connection));
   });

@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "daemon/boot_clock.h"
-#include "daemon/engine/steered_frame.h"
 
 namespace ebbscale::daemon {
 namespace {
@@ -13,14 +12,14 @@ namespace {
 // With no stream open for this long, the frame memory goes back to the system.
 constexpr std::chrono::seconds idle_time{5};
 
-Clock::duration ticks(governor::Seconds time) {
-  return std::chrono::duration_cast<Clock::duration>(time);
-}
-
 }  // namespace
 
-Engine::Engine(kernels::Lane lane, Launcher& launcher, Heat& heat)
-    : lane_(std::move(lane)), launcher_(launcher), heat_(heat), thread_(&Engine::run, this) {}
+Engine::Engine(kernels::Lane lane, Launcher& launcher, Heat& heat, governor::Seconds hang_timeout)
+    : runner_(std::move(lane), launcher, heat),
+      heat_(heat),
+      hang_timeout_(hang_timeout),
+      watchdog_(hang_timeout, [this](const std::string& cause) { fail_every_frame(cause); }),
+      thread_(&Engine::run, this) {}
 
 Engine::~Engine() {
   {
@@ -41,6 +40,7 @@ std::optional<Engine::StreamId> Engine::open(StreamSpec spec) {
 
 void Engine::submit(StreamId id, Pixels pixels, Receiver receiver) {
   const std::scoped_lock lock(mutex_);
+  if (!hang_.empty()) return receiver({.error = hang_});
   Stream& stream = streams_.at(id);
   // A stream earns no credit by being idle.
   stream.served = std::max(stream.served, served_level_);
@@ -52,7 +52,7 @@ void Engine::submit(StreamId id, Pixels pixels, Receiver receiver) {
       arrival = std::min(arrival, *stream.last_arrival + period);
     }
   }
-  stream.jobs.push_back({std::move(pixels), std::move(receiver), arrival, !stream.last_arrival});
+  stream.jobs.push_back({{std::move(pixels), arrival, !stream.last_arrival}, std::move(receiver)});
   stream.last_arrival = arrival;
   changed_.notify_one();
 }
@@ -71,6 +71,11 @@ EngineCounts Engine::counts() const {
   return counts;
 }
 
+std::string Engine::fault() const {
+  const std::scoped_lock lock(mutex_);
+  return hang_.empty() && failure_ ? "a frame failed: " + failure_->cause : hang_;
+}
+
 std::optional<Engine::StreamId> Engine::least_served() const {
   const auto now = Clock::now();
   std::optional<StreamId> best;
@@ -82,53 +87,91 @@ std::optional<Engine::StreamId> Engine::least_served() const {
 }
 
 void Engine::wait_for_work(std::unique_lock<std::mutex>& lock) {
-  auto rested = Clock::time_point::max();
+  auto due = failure_ ? failure_->check_at : Clock::time_point::max();
   for (const auto& [id, stream] : streams_) {
-    if (!stream.jobs.empty()) rested = std::min(rested, stream.rest_until);
+    if (!stream.jobs.empty()) due = std::min(due, stream.rest_until);
   }
-  if (rested != Clock::time_point::max()) {
-    changed_.wait_until(lock, rested);
-  } else if (!streams_.empty() || lane_.arena.activation_bytes() == 0) {
+  if (due != Clock::time_point::max()) {
+    changed_.wait_until(lock, due);
+  } else if (!streams_.empty() || !runner_.holds_memory()) {
     changed_.wait(lock);
   } else if (changed_.wait_for(lock, idle_time) == std::cv_status::timeout) {
-    lane_.arena.release();
+    watched(lock, {}, [&] { runner_.release_memory(); });
   }
+}
+
+// Whatever calls the driver does so in here.
+void Engine::watched(std::unique_lock<std::mutex>& lock, governor::Seconds slowest,
+                     const std::function<void()>& work) {
+  lock.unlock();
+  watchdog_.begin(slowest);
+  work();
+  watchdog_.end();
+  lock.lock();
+  if (!std::exchange(hang_, "").empty()) spdlog::info("the GPU answers again");
 }
 
 void Engine::run() {
   std::unique_lock lock(mutex_);
   while (!stopping_) {
-    const auto id = least_served();
-    if (!id) {
-      wait_for_work(lock);
-      continue;
-    }
-    Stream& stream = streams_.at(*id);
-    const auto spec = stream.spec;
-    const Job job = std::move(stream.jobs.front());
-    stream.jobs.pop_front();
-    served_level_ = stream.served;
-
-    lock.unlock();
-    Clock::time_point rest_until;
-    const governor::Seconds start = since_boot();
-    FrameResult result = process(*spec, job, rest_until);
-    if (result.error.empty()) {
-      log_.add(
-          {*id, start, result.reason, result.skipped, result.outcome, std::move(result.batches)});
-    }
-    lock.lock();
-
-    if (streams_.contains(*id)) {
-      Stream& still_open = streams_.at(*id);
-      still_open.served += result.outcome.gpu_time;
-      still_open.rest_until = rest_until;
-      if (result.skipped) still_open.last_drop = Clock::now();
+    if (failure_ && failure_->check_at <= Clock::now()) {
+      check_device(lock);
+    } else if (const auto id = least_served()) {
+      run_next_frame(lock, *id);
     } else {
-      heat_.end_stream(*id);
+      wait_for_work(lock);
     }
-    count(result);
-    job.receiver(std::move(result));
+  }
+}
+
+void Engine::run_next_frame(std::unique_lock<std::mutex>& lock, StreamId id) {
+  Stream& stream = streams_.at(id);
+  const auto spec = stream.spec;
+  const WaitingFrame frame = std::move(stream.jobs.front().frame);
+  awaiting_ = std::move(stream.jobs.front().receiver);
+  stream.jobs.pop_front();
+  served_level_ = stream.served;
+
+  const governor::Seconds start = since_boot();
+  FrameResult result;
+  watched(lock, slowest_time(*spec), [&] { result = runner_.run(*spec, frame); });
+
+  if (result.error.empty()) {
+    log_.add({id, start, result.reason, result.skipped, result.outcome, std::move(result.batches)});
+    if (!result.skipped) failure_.reset();
+  } else if (!failure_) {
+    failure_ = {result.error, spec->model, Clock::now() + ticks(hang_timeout_)};
+  }
+  if (streams_.contains(id)) {
+    Stream& still_open = streams_.at(id);
+    still_open.served += result.outcome.gpu_time;
+    still_open.rest_until = result.rest_until;
+    if (result.skipped) still_open.last_drop = Clock::now();
+  } else {
+    heat_.end_stream(id);
+  }
+  if (!awaiting_) return;  // it was given up as hung
+  count(result);
+  std::exchange(awaiting_, nullptr)(std::move(result));
+}
+
+// A failure may have been the frame's own, or it may have cost the context.
+void Engine::check_device(std::unique_lock<std::mutex>& lock) {
+  const Failure failure = *failure_;
+  watched(lock, {}, [&] {
+    if (!runner_.works(*failure.model)) give_up_on_the_gpu(failure.cause);
+  });
+  failure_.reset();
+}
+
+void Engine::fail_every_frame(const std::string& cause) {
+  spdlog::warn("{}", cause);
+  heat_.end_frame({}, std::nullopt);
+  const std::scoped_lock lock(mutex_);
+  hang_ = cause;
+  if (awaiting_) std::exchange(awaiting_, nullptr)({.error = cause});
+  for (auto& [id, stream] : streams_) {
+    for (const Job& job : std::exchange(stream.jobs, {})) job.receiver({.error = cause});
   }
 }
 
@@ -139,47 +182,6 @@ void Engine::count(const FrameResult& result) {
   auto& by_exit = counts_.frames_by_exit;
   by_exit.resize(std::max<std::size_t>(by_exit.size(), result.outcome.exit));
   ++by_exit[result.outcome.exit - 1];
-}
-
-FrameResult Engine::process(const StreamSpec& spec, const Job& job, Clock::time_point& rest_until) {
-  const auto started = Clock::now();
-  const governor::Seconds waited = started - job.arrival;
-  // Only a live frame's deadline runs while it waits.
-  const governor::Seconds spent = spec.job.live() ? waited : governor::Seconds(0);
-  const governor::Seconds deadline = spec.job.deadline().value_or(governor::Seconds::max());
-  if (spent >= deadline && !spec.job.pinned_exit && !job.first) {
-    heat_.drop_frame();
-    return {.reason = "it fell due before it could begin",
-            .skipped = true,
-            .outcome = {.waited = waited}};
-  }
-  try {
-    const governor::Plan plan = heat_.begin_frame(spec.job, spent);
-    FrameResult result{
-        .reason = plan.reason, .skipped = plan.skip && !job.first, .outcome = {.waited = waited}};
-    if (result.skipped) return result;
-    rest_until = started + ticks(plan.period);
-    result.pixels.resize(spec.format.doubled().bytes());
-    Launcher::Frame frame(
-        launcher_, lane_, spec.model->network, plan.exit, spec.format,
-        {reinterpret_cast<const std::uint8_t*>(job.pixels->data()), job.pixels->size()},
-        plan.gpu_mhz ? plan.gpu_mhz : heat_.gpu_mhz());
-    governor::FrameOutcome& outcome = result.outcome;
-    outcome =
-        run_steered(frame, plan, heat_, started,
-                    {reinterpret_cast<std::uint8_t*>(result.pixels.data()), result.pixels.size()});
-    result.batches = frame.batches(started);
-    outcome.waited = waited;
-    outcome.total_time = waited + outcome.gpu_time;
-    outcome.late = spent + outcome.gpu_time > deadline;
-    if (outcome.exit != plan.exit) result.reason = "left at a milestone, for the deadline";
-    heat_.end_frame(spec.job, outcome);
-    return result;
-  } catch (const std::exception& error) {
-    heat_.end_frame(spec.job, std::nullopt);
-    spdlog::warn("a frame failed: {}", error.what());
-    return {.error = error.what()};
-  }
 }
 
 }  // namespace ebbscale::daemon

@@ -1,7 +1,6 @@
 // The one thread that owns the OpenCL queue. It never touches a socket or waits for a client.
 #pragma once
 
-#include <chrono>
 #include <condition_variable>
 #include <cstdint>
 #include <deque>
@@ -15,30 +14,10 @@
 #include <vector>
 
 #include "daemon/engine/frame_log.h"
-#include "daemon/heat/heat.h"
-#include "daemon/launch/launcher.h"
-#include "daemon/models.h"
-#include "kernels/frame_pass.h"
+#include "daemon/engine/frame_runner.h"
+#include "daemon/engine/watchdog.h"
 
 namespace ebbscale::daemon {
-
-using Clock = std::chrono::steady_clock;
-using Milliseconds = std::chrono::duration<double, std::milli>;
-
-struct StreamSpec {
-  const Model* model = nullptr;
-  kernels::FrameFormat format;
-  governor::Job job;
-};
-
-struct FrameResult {
-  std::string error;   // if not empty, nothing else holds
-  std::string pixels;  // none if the frame was skipped
-  std::string reason;
-  bool skipped = false;
-  governor::FrameOutcome outcome;
-  std::vector<FlushBatch> batches;
-};
 
 struct EngineCounts {
   int streams = 0;
@@ -52,10 +31,10 @@ class Engine {
   static constexpr int max_streams = 8;
   using StreamId = std::uint64_t;
   using Pixels = std::shared_ptr<const std::string>;
-  // Called on the engine's thread, so it must not block.
+  // Called once a frame, with the engine's lock held, so it must not block.
   using Receiver = std::function<void(FrameResult)>;
 
-  Engine(kernels::Lane lane, Launcher& launcher, Heat& heat);
+  Engine(kernels::Lane lane, Launcher& launcher, Heat& heat, governor::Seconds hang_timeout);
   ~Engine();
 
   // Nothing if max_streams are open.
@@ -66,14 +45,20 @@ class Engine {
   void close(StreamId stream);
 
   EngineCounts counts() const;
+  // Empty while the device works.
+  std::string fault() const;
   const FrameLog& log() const { return log_; }
 
  private:
   struct Job {
-    Pixels pixels;
+    WaitingFrame frame;
     Receiver receiver;
-    Clock::time_point arrival;
-    bool first;  // it is never skipped, since the client would have no picture to repeat
+  };
+  // The first since a frame last came out right.
+  struct Failure {
+    std::string cause;
+    const Model* model;
+    Clock::time_point check_at;
   };
   struct Stream {
     std::shared_ptr<const StreamSpec> spec;
@@ -87,12 +72,16 @@ class Engine {
   void run();
   std::optional<StreamId> least_served() const;
   void wait_for_work(std::unique_lock<std::mutex>& lock);
-  FrameResult process(const StreamSpec& spec, const Job& job, Clock::time_point& rest_until);
+  void watched(std::unique_lock<std::mutex>& lock, governor::Seconds slowest,
+               const std::function<void()>& work);
+  void run_next_frame(std::unique_lock<std::mutex>& lock, StreamId id);
+  void check_device(std::unique_lock<std::mutex>& lock);
+  void fail_every_frame(const std::string& cause);
   void count(const FrameResult& result);
 
-  kernels::Lane lane_;
-  Launcher& launcher_;
+  FrameRunner runner_;
   Heat& heat_;
+  governor::Seconds hang_timeout_;
   mutable std::mutex mutex_;
   std::condition_variable changed_;
   std::map<StreamId, Stream> streams_;
@@ -100,7 +89,11 @@ class Engine {
   Milliseconds served_level_{};  // what the latest frame's stream had been served before it
   EngineCounts counts_;
   FrameLog log_;
+  Receiver awaiting_;  // the frame that is on the device
+  std::optional<Failure> failure_;
+  std::string hang_;  // its cause, while it lasts
   bool stopping_ = false;
+  Watchdog watchdog_;
   std::thread thread_;
 };
 

@@ -1,9 +1,10 @@
 #include "daemon/rpc/server.h"
 
+#include <grpc/grpc.h>
 #include <grpcpp/health_check_service_interface.h>
+#include <grpcpp/resource_quota.h>
 #include <grpcpp/server.h>
 #include <grpcpp/server_builder.h>
-#include <grpcpp/server_posix.h>
 #ifdef EBBSCALE_REFLECTION
 #include <grpcpp/ext/proto_server_reflection_plugin.h>
 #endif
@@ -11,9 +12,10 @@
 #include <atomic>
 
 #include "daemon/heat/telemetry.h"
+#include "daemon/rpc/connections.h"
 #include "daemon/rpc/loop_call.h"
 #include "daemon/rpc/trace.h"
-#include "daemon/rpc/upscale_call.h"
+#include "daemon/rpc/upscale_calls.h"
 #include "proto/ebbscale.grpc.pb.h"
 #include "proto/limits.h"
 
@@ -24,6 +26,9 @@ constexpr std::chrono::milliseconds shutdown_grace{500};
 // Each holds a thread, which looks this often for whether its client is still there.
 constexpr int max_watchers = 16;
 constexpr std::chrono::milliseconds watcher_patience{200};
+// A client queues its calls beyond the first limit. Calls beyond the second are refused.
+constexpr int max_calls_on_a_connection = 64;
+constexpr int max_threads = 96;
 
 void send_samples(const Heat& heat, const grpc::ServerContext& context,
                   grpc::ServerWriter<v1::Sample>& writer) {
@@ -42,11 +47,12 @@ void send_samples(const Heat& heat, const grpc::ServerContext& context,
 
 class Service : public v1::Upscaler::WithCallbackMethod_Upscale<v1::Upscaler::Service> {
  public:
-  Service(const Served& served, Courier& courier) : served_(served), courier_(courier) {}
+  Service(const Served& served, Courier& courier, governor::Seconds stall_timeout)
+      : served_(served), calls_(served, courier, stall_timeout) {}
 
  private:
-  UpscaleCall* Upscale(grpc::CallbackServerContext*) override {
-    return UpscaleCall::start(served_.engine, courier_, served_.models);
+  UpscaleCall* Upscale(grpc::CallbackServerContext* context) override {
+    return calls_.start(*context);
   }
 
   grpc::Status GetStatus(grpc::ServerContext*, const v1::StatusRequest*,
@@ -105,21 +111,23 @@ class Service : public v1::Upscaler::WithCallbackMethod_Upscale<v1::Upscaler::Se
   }
 
   Served served_;
-  Courier& courier_;
+  UpscaleCalls calls_;
   std::atomic<int> watchers_ = 0;
 };
 
 }  // namespace
 
 struct Server::Parts {
-  Parts(const Served& served, Courier& courier) : service(served, courier) {}
-
   Service service;
   std::unique_ptr<grpc::Server> server;
+  std::optional<Connections> connections;
 };
 
-Server::Server(const Served& served, Courier& courier)
-    : parts_(std::make_unique<Parts>(served, courier)) {
+Server::Server(const Served& served, Courier& courier, governor::Seconds stall_timeout)
+    : parts_(new Parts{{served, courier, stall_timeout}}) {
+  // Never undone: gRPC's own shutdown waits up to 10 s for a poller that large replies leave
+  // behind.
+  grpc_init();
   grpc::EnableDefaultHealthCheckService(true);
 #ifdef EBBSCALE_REFLECTION
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
@@ -127,16 +135,21 @@ Server::Server(const Served& served, Courier& courier)
   grpc::ServerBuilder builder;
   builder.RegisterService(&parts_->service);
   builder.SetMaxReceiveMessageSize(proto::max_request_bytes);
+  builder.AddChannelArgument(GRPC_ARG_MAX_CONCURRENT_STREAMS, max_calls_on_a_connection);
+  builder.SetResourceQuota(grpc::ResourceQuota().SetMaxThreads(max_threads));
   parts_->server = builder.BuildAndStart();
   if (!parts_->server) throw std::runtime_error("cannot start the gRPC server");
   parts_->server->GetHealthCheckService()->SetServingStatus(v1::Upscaler::service_full_name(),
                                                             true);
+  // The server that refuses connections must not say that all is well.
+  grpc::EnableDefaultHealthCheckService(false);
+  parts_->connections.emplace(*parts_->server);
 }
 
 Server::~Server() { parts_->server->Shutdown(std::chrono::system_clock::now() + shutdown_grace); }
 
 void Server::adopt(proto::Descriptor connection) {
-  grpc::AddInsecureChannelFromFd(parts_->server.get(), connection.release());
+  parts_->connections->adopt(std::move(connection));
 }
 
 }  // namespace ebbscale::daemon

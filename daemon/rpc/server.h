@@ -12,7 +12,7 @@ namespace ebbscale::daemon {
 class Server {
  public:
   // The courier must outlive the engine, which may still be finishing a frame for a closed call.
-  Server(const Served& served, Courier& courier);
+  Server(const Served& served, Courier& courier, governor::Seconds stall_timeout);
   // Gives open calls a moment to end, and then cancels them.
   ~Server();
 

@@ -23,6 +23,7 @@ void describe(const Served& served, v1::Status& status) {
   status.set_version(EBBSCALE_VERSION);
   status.set_device(served.device.name);
   status.set_kernels(first.network.family().name());
+  status.set_kernels_note(served.engine.fault());
   EngineCounts counts = served.engine.counts();
   for (const Model& model : served.models) {
     describe(model.name, job_of(model.graph()), *status.add_models());

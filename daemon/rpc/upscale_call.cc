@@ -5,18 +5,35 @@
 
 namespace ebbscale::daemon {
 
-UpscaleCall* UpscaleCall::start(Engine& engine, Courier& courier,
-                                const std::vector<Model>& models) {
-  const std::shared_ptr<UpscaleCall> call(new UpscaleCall(engine, courier, models));
-  const std::scoped_lock lock(call->mutex_);
-  call->self_ = call;
-  call->advance();
-  return call.get();
+void UpscaleCall::start(std::optional<grpc::Status> refusal) {
+  const std::scoped_lock lock(mutex_);
+  self_ = shared_from_this();
+  ending_ = std::move(refusal);
+  last_progress_ = Clock::now();
+  advance();
+}
+
+bool UpscaleCall::finished() const {
+  const std::scoped_lock lock(mutex_);
+  return finished_;
+}
+
+Clock::time_point UpscaleCall::stalled_since() const {
+  const std::scoped_lock lock(mutex_);
+  return writing_ || in_flight_ == 0 ? last_progress_ : Clock::time_point::max();
+}
+
+void UpscaleCall::evict(grpc::Status status) {
+  const std::scoped_lock lock(mutex_);
+  if (finished_) return;
+  last_progress_ = Clock::now();
+  abandoned_ ? context_.TryCancel() : abandon(std::move(status));
 }
 
 void UpscaleCall::OnReadDone(bool ok) {
   const std::scoped_lock lock(mutex_);
   reading_ = false;
+  last_progress_ = Clock::now();
   if (ending_) return;
   try {
     if (ok) {
@@ -79,6 +96,7 @@ void UpscaleCall::OnWriteDone(bool ok) {
   writing_ = false;
   replies_.pop_front();
   --in_flight_;
+  last_progress_ = Clock::now();
   ok ? advance() : abandon(grpc::Status::CANCELLED);
 }
 
@@ -92,9 +110,14 @@ void UpscaleCall::OnDone() {
   const std::scoped_lock lock(mutex_);  // until the thread that called Finish has left
 }
 
+void UpscaleCall::close_stream() {
+  if (const auto stream = std::exchange(stream_, std::nullopt)) engine_.close(*stream);
+}
+
 // Gives up the frames that are not yet done. Those that are done are still sent.
 void UpscaleCall::abandon(grpc::Status status) {
   abandoned_ = true;
+  close_stream();
   in_flight_ = static_cast<int>(replies_.size());
   ending_ = std::move(status);
   advance();
@@ -104,6 +127,7 @@ void UpscaleCall::advance() {
   if (finished_) return;
   if (!writing_ && !replies_.empty()) {
     writing_ = true;
+    last_progress_ = Clock::now();
     StartWrite(&replies_.front());
   }
   if (!ending_ && !reading_ && in_flight_ < max_frames_in_flight) {
@@ -112,7 +136,7 @@ void UpscaleCall::advance() {
   }
   if (ending_ && in_flight_ == 0) {
     finished_ = true;
-    if (stream_) engine_.close(*stream_);
+    close_stream();
     Finish(*ending_);
   }
 }

@@ -1,6 +1,7 @@
 // One video's call: reads its frames into the engine, and writes the results back in order.
 #pragma once
 
+#include <grpcpp/server_context.h>
 #include <grpcpp/support/server_callback.h>
 
 #include <deque>
@@ -8,8 +9,8 @@
 #include <mutex>
 #include <optional>
 
-#include "daemon/engine/engine.h"
 #include "daemon/rpc/courier.h"
+#include "daemon/rpc/status.h"
 #include "proto/ebbscale.pb.h"
 
 namespace ebbscale::daemon {
@@ -17,16 +18,22 @@ namespace ebbscale::daemon {
 class UpscaleCall : public grpc::ServerBidiReactor<v1::UpscaleRequest, v1::UpscaleReply>,
                     public std::enable_shared_from_this<UpscaleCall> {
  public:
-  // The call owns itself until gRPC has done with it.
-  static UpscaleCall* start(Engine& engine, Courier& courier, const std::vector<Model>& models);
+  UpscaleCall(grpc::CallbackServerContext& context, const Served& served, Courier& courier)
+      : context_(context), engine_(served.engine), courier_(courier), models_(served.models) {}
+
+  // From here the call owns itself, until gRPC has done with it.
+  void start(std::optional<grpc::Status> refusal = {});
+  bool finished() const;
+  // Since when it has been waiting for its client; the end of time if it is not.
+  Clock::time_point stalled_since() const;
+  // Frees its stream. The client gets the replies that are done, and then this status; unless the
+  // call has to be evicted again first.
+  void evict(grpc::Status status);
 
  private:
   // One arriving, one on the device and one leaving. With these unanswered the call stops
   // reading, so a client that floods or stalls holds no more than this.
   static constexpr int max_frames_in_flight = 3;
-
-  UpscaleCall(Engine& engine, Courier& courier, const std::vector<Model>& models)
-      : engine_(engine), courier_(courier), models_(models) {}
 
   void OnReadDone(bool ok) override;
   void OnWriteDone(bool ok) override;
@@ -34,17 +41,20 @@ class UpscaleCall : public grpc::ServerBidiReactor<v1::UpscaleRequest, v1::Upsca
   void OnDone() override;
   void on_result(std::int64_t timestamp, Clock::time_point arrived, FrameResult result);
 
-  // These three need the mutex held.
+  // These need the mutex held.
+  void close_stream();
   void take_request();
   void abandon(grpc::Status status);
   void advance();
 
+  grpc::CallbackServerContext& context_;
   Engine& engine_;
   Courier& courier_;
   const std::vector<Model>& models_;
   std::shared_ptr<UpscaleCall> self_;
 
-  std::mutex mutex_;
+  mutable std::mutex mutex_;
+  Clock::time_point last_progress_;
   std::optional<Engine::StreamId> stream_;
   std::size_t frame_bytes_ = 0;
   v1::UpscaleRequest request_;

@@ -7,3 +7,5 @@ endfunction()
 
 ebbscale_driver(altered_compiler)
 ebbscale_driver(mobile_driver)
+ebbscale_driver(counting_driver)
+ebbscale_driver(faulty_driver)

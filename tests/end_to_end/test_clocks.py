@@ -3,53 +3,24 @@
 import ctypes
 import fcntl
 import os
+import random
 import re
 from contextlib import contextmanager
 
 import pytest
-from api import frame, settings, stream
-from heat_rig import Api, Snapdragon, config, cut_model, until
-from programs import DAEMON, Daemon, run
-
-KGSL = "class/kgsl/kgsl-3d0"
-MALI = "class/devfreq/fb000000.gpu"
-CLUSTER = "devices/system/cpu/cpufreq/policy4"
-LEVELS = (f"{KGSL}/max_pwrlevel", f"{KGSL}/min_pwrlevel")
-MALI_LIMITS = (f"{MALI}/max_freq", f"{MALI}/min_freq")
-CLUSTER_LIMITS = (f"{CLUSTER}/scaling_max_freq", f"{CLUSTER}/scaling_min_freq")
-
-
-class Phone(Snapdragon):
-    """With an Adreno, a devfreq GPU and a CPU cluster, all of which could be set."""
-
-    def __init__(self, folder):
-        super().__init__(folder, gpu_c=45)
-        self.folder = folder
-        self.write(f"{KGSL}/gpu_available_frequencies", "680000000 550000000 401000000 124800000 ")
-        self.write(f"{MALI}/available_frequencies", "300000000 1000000000 600000000")
-        self.write(f"{CLUSTER}/scaling_available_frequencies", "408000 816000 2400000 ")
-        self.originals = {
-            LEVELS: (0, 3),
-            MALI_LIMITS: (10**9, 0),
-            CLUSTER_LIMITS: (2400000, 408000),
-        }
-        for names, values in self.originals.items():
-            for name, value in zip(names, values, strict=True):
-                self.write(name, value)
-        self.state = ("--state-dir", folder / "state")
-        self.model = ("--model", cut_model(folder / "model.onnx", exits=1))
-
-    def read(self, names):
-        return tuple(int((self.root / name).read_text().split()[0]) for name in names)
-
-    def untouched(self):
-        return all(self.read(names) == values for names, values in self.originals.items())
-
-    def serve(self, *flags):
-        return Daemon(self.folder, *self.state, *self.model, *flags)
-
-    def restore(self):
-        return run(DAEMON, "restore", "--sysfs-root", self.root, *self.state).stderr
+from clock_rig import (
+    CLUSTER_LIMITS,
+    KGSL,
+    LEVELS,
+    MALI,
+    MALI_LIMITS,
+    Phone,
+    kill_and_recover,
+    slowly,
+    work,
+)
+from heat_rig import Api, config, until
+from programs import DAEMON, run
 
 
 @pytest.fixture
@@ -65,15 +36,6 @@ def writes_in(folder):
         assert libc.inotify_add_watch(events.fileno(), bytes(folder), in_close_write) >= 0
         yield names
         names += (name.decode() for name in re.findall(rb"[a-z_]{5,}", events.read(65536)))
-
-
-def work(daemon, **fields):
-    """The second of two frames. The first, whose time is unknown, gets the fastest clock."""
-    return stream(daemon, settings(8, 8, **fields), *[frame(bytes(64))] * 2)[-1]
-
-
-def slowly(daemon):
-    return work(daemon, deadline_ms=600_000)
 
 
 def test_an_adreno_is_set_only_on_change_and_given_back(phone):
@@ -118,6 +80,13 @@ def test_clocks_come_back_after_sigkill(phone):
     journal.write_text(journal.read_text().replace("0 3 kgsl", "0 2 kgsl"))
     assert "damaged" in phone.restore()
     assert phone.read(LEVELS) == (0, 0)
+
+
+def test_clocks_come_back_whenever_the_kill_falls(phone):
+    seeded = random.Random(1)
+    for _ in range(8):
+        assert kill_and_recover(phone, seeded)
+        assert phone.untouched()
 
 
 def test_a_live_daemon_keeps_its_clocks_to_itself(phone):

@@ -1,0 +1,42 @@
+// Notices an OpenCL call that does not return. Nothing can interrupt one, so the most that can be
+// done is to tell the clients, and in the end to leave, so that the service is started afresh.
+#pragma once
+
+#include <functional>
+#include <mutex>
+#include <optional>
+#include <string>
+
+#include "daemon/heat/ticker.h"
+#include "governor/job.h"
+
+namespace ebbscale::daemon {
+
+// Ends the process with status 1. It runs no destructor, since those would call the driver.
+[[noreturn]] void give_up_on_the_gpu(const std::string& cause);
+
+class Watchdog {
+ public:
+  // Called on the watchdog's thread. If the work then goes on for `patience` more, it gives up.
+  using OnHang = std::function<void(const std::string& cause)>;
+
+  Watchdog(governor::Seconds patience, OnHang on_hang);
+
+  // Work that takes no longer than `slowest` on any healthy device, besides the patience.
+  void begin(governor::Seconds slowest);
+  // Waits for a call of OnHang that is under way.
+  void end();
+
+ private:
+  void tick();
+
+  governor::Seconds patience_;
+  OnHang on_hang_;
+  std::mutex mutex_;
+  std::optional<governor::Seconds> allowed_;
+  governor::Seconds waited_{};
+  std::string cause_;  // once it has hung
+  Ticker ticker_;
+};
+
+}  // namespace ebbscale::daemon
