@@ -1,4 +1,5 @@
 // The command line of `ebbscaled`.
+#include <spdlog/fmt/ranges.h>
 #include <spdlog/spdlog.h>
 
 #include <CLI/CLI.hpp>

@@ -1,6 +1,7 @@
 #include "daemon/commands/simulate_summary.h"
 
 #include <spdlog/fmt/fmt.h>
+#include <spdlog/fmt/ranges.h>
 
 #include <nlohmann/json.hpp>
 

@@ -1,5 +1,6 @@
 #include "daemon/heat/heat.h"
 
+#include <spdlog/fmt/ranges.h>
 #include <spdlog/spdlog.h>
 
 #include <utility>

@@ -1,6 +1,7 @@
 #include "daemon/rpc/loop_call.h"
 
 #include <spdlog/fmt/fmt.h>
+#include <spdlog/fmt/ranges.h>
 
 #include <algorithm>
 

@@ -255,7 +255,7 @@ Graph Pruner::narrowed(const Graph& graph, int channels) const {
     const Layer& layer = graph.layers[index];
     const Channels& outputs = kept.at(group.at(index));
     result.layers[index] = with_channels(layer, kept.at(group.at(layer.input)), outputs);
-    trace.sums[index] = Matrix(trace.sums[index](Eigen::all, outputs));
+    trace.sums[index] = Matrix(trace.sums[index](Eigen::indexing::all, outputs));
   }
   return samples_->refit(std::move(result), std::move(trace.sums), model_input);
 }
