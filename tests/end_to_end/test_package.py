@@ -1,0 +1,88 @@
+"""The .deb, unpacked and used away from the checkout."""
+
+import os
+import re
+import shutil
+
+import pytest
+from clock_rig import Phone, slowly
+from media import clip, luma
+from programs import BUILD, ROOT, Daemon, run
+
+pytestmark = pytest.mark.skipif(not shutil.which("dpkg-deb"), reason="needs Debian's tools")
+UNIT = "usr/lib/systemd/system/ebbscaled.service"
+
+
+@pytest.fixture(scope="module")
+def package(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("package")
+    run("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", folder)
+    [file] = folder.glob("ebbscale_*.deb")
+    return file
+
+
+@pytest.fixture(scope="module")
+def root(package):
+    run("dpkg-deb", "--extract", package, package.parent / "root")
+    return package.parent / "root"
+
+
+def test_it_upscales_with_the_checkout_out_of_sight(root, tmp_path, daemon):
+    video = clip(tmp_path / "in.mp4")
+    hide = 'mount -t tmpfs none "$1" && shift && exec "$@"'
+    without_checkout = (
+        "unshare",
+        "--map-root-user",
+        "--net",
+        "--mount",
+        "sh",
+        "-c",
+        hide,
+        "-",
+        ROOT,
+    )
+    shutil.copytree(BUILD / "test-state/ebbscale", tmp_path / "ebbscale")
+    env = {**os.environ, "XDG_STATE_HOME": str(tmp_path), "POCL_CACHE_DIR": str(tmp_path / "pocl")}
+    command = (root / "usr/bin/ebbscale", "upscale", video, "out.y4m", "--exit", 5)
+    run(*without_checkout, *command, cwd=tmp_path, env=env)
+    daemon.client("upscale", video, tmp_path / "expected.y4m", "--exit", 5)
+    assert luma(tmp_path / "out.y4m").shape == (5, 96, 128)
+    assert (tmp_path / "out.y4m").read_bytes() == (tmp_path / "expected.y4m").read_bytes()
+
+
+def test_it_depends_on_its_libraries_and_on_an_opencl_driver(package):
+    depends = run("dpkg-deb", "--field", package, "Depends").stdout
+    for name in "libgrpc++", "libavformat", "ocl-icd-libopencl1", "pocl-opencl-icd | opencl-icd":
+        assert name in depends
+    assert "-dev" not in depends
+
+
+def test_only_root_can_change_its_files_and_the_licences_are_among_them(package):
+    listing = run("dpkg-deb", "--contents", package).stdout
+    for line in listing.splitlines():
+        assert re.match(r"(-rw-r--r--|[-d]rwxr-xr-x) root/root ", line), line
+    for name in "doc/ebbscale/LICENSE", "doc/ebbscale/copyright", "ebbscale/models/CREDITS.txt":
+        assert f"./usr/share/{name}\n" in listing
+
+
+def test_systemd_finds_no_fault_in_the_unit(root):
+    checks = ("--root", root, "--man=no", "--recursive-errors=no")
+    assert run("systemd-analyze", "verify", *checks, "ebbscaled.service").stderr == ""
+
+
+def test_the_units_commands_give_the_clocks_back_after_a_kill(root, short_folder):
+    def command(key):
+        [line] = re.findall(f"^{key}=ebbscaled (.*)", (root / UNIT).read_text(), re.MULTILINE)
+        state = str(short_folder / "state")
+        return line.replace("${STATE_DIRECTORY}", state).replace("$FLAGS", "").split()
+
+    phone = Phone(short_folder)
+    verb, *flags = command("ExecStart")
+    assert verb == "serve"
+    with Daemon(short_folder, *flags, *phone.model) as daemon:
+        slowly(daemon)
+        daemon.process.kill()
+        daemon.process.wait()
+    assert not phone.untouched()
+    run(root / "usr/bin/ebbscaled", *command("ExecStopPost"), "--sysfs-root", phone.root)
+    assert phone.untouched()
