@@ -3,9 +3,23 @@
 
 #include "client/command_line/shared.h"
 #include "client/commands/eval.h"
+#include "client/commands/play.h"
 #include "client/commands/upscale.h"
 
 namespace ebbscale::client {
+
+inline void add_stream_options(CLI::App& command, StreamOptions& options) {
+  command.add_option("IN", options.input, "A video or a picture; - is Y4M on stdin")
+      ->required()
+      ->type_name("");
+  add_model(command, options.model);
+  command.add_option("--exit", options.exit, "Pin an exit; 1 is the cheapest")
+      ->check(CLI::Range(1, 256).description(""))
+      ->type_name("N");
+  command.add_option("--start", options.start, "Begin at this time: 90, 2.5 or 1:30")
+      ->type_name("T");
+  command.add_option("--duration", options.duration, "Stop after this much video")->type_name("T");
+}
 
 inline void add_upscale(CLI::App& app, SharedOptions& shared) {
   const auto options = std::make_shared<UpscaleOptions>();
@@ -14,22 +28,15 @@ inline void add_upscale(CLI::App& app, SharedOptions& shared) {
                   "  ebbscale upscale holiday.mp4 holiday-2x.mp4\n"
                   "  ebbscale upscale film.mkv sample.mkv --start 12:00 --duration 10\n"
                   "  ffmpeg -i film.mkv -f yuv4mpegpipe - | ebbscale upscale - - | mpv -");
-  command.add_option("IN", options->input, "A video or a picture; - is Y4M on stdin")
-      ->required()
-      ->type_name("");
+  add_stream_options(command, options->stream);
   command.add_option("OUT", options->output, "Its extension sets the format; - is Y4M on stdout")
       ->required()
       ->type_name("");
-  add_model(command, options->model);
-  command.add_option("--exit", options->exit, "Pin an exit; 1 is the cheapest")
-      ->check(CLI::Range(1, 256).description(""))
-      ->type_name("N");
-  command.add_flag("--live", options->live, "Go at the video's own rate, and keep up with it");
-  command.add_option("--deadline-ms", options->deadline_ms, "The time that each frame may take")
+  command.add_flag("--live", options->stream.live,
+                   "Go at the video's own rate, and keep up with it");
+  command
+      .add_option("--deadline-ms", options->stream.deadline_ms, "The time that each frame may take")
       ->type_name("MS");
-  command.add_option("--start", options->start, "Begin at this time: 90, 2.5 or 1:30")
-      ->type_name("T");
-  command.add_option("--duration", options->duration, "Stop after this much video")->type_name("T");
   command.add_option("--codec", options->codec, "h264, hevc, vp9, av1, ffv1, or any libav encoder")
       ->type_name("NAME");
   command.add_option("--crf", options->crf, "Quality: lower is better and larger (default 18)")
@@ -37,6 +44,23 @@ inline void add_upscale(CLI::App& app, SharedOptions& shared) {
       ->type_name("N");
   command.add_flag("-y", options->overwrite, "Replace OUT if it exists");
   command.callback([&shared, options] { run_upscale(shared, *options); });
+}
+
+inline void add_play(CLI::App& app, SharedOptions& shared) {
+  const auto options = std::make_shared<PlayOptions>();
+  CLI::App& command =
+      add_command(app, shared, "play", "Watch a video at twice its size, in mpv or ffplay",
+                  "  ebbscale play holiday.mp4\n"
+                  "  ebbscale play film.mkv --start 12:00 --player-option=--fullscreen");
+  add_stream_options(command, options->stream);
+  command.add_option("--player", options->player, "mpv, ffplay, or another that takes - for stdin")
+      ->type_name("PROGRAM");
+  command
+      .add_option("--player-option", options->player_options,
+                  "One word for the player; may be repeated")
+      ->allow_extra_args(false)
+      ->type_name("WORD");
+  command.callback([&shared, options] { run_play(shared, *options); });
 }
 
 inline void add_eval(CLI::App& app, SharedOptions& shared) {
@@ -54,6 +78,7 @@ inline void add_eval(CLI::App& app, SharedOptions& shared) {
 
 inline void add_video_commands(CLI::App& app, SharedOptions& shared) {
   add_upscale(app, shared);
+  add_play(app, shared);
   add_eval(app, shared);
 }
 

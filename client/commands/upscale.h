@@ -5,18 +5,13 @@
 #include <string>
 
 #include "client/commands/shared_options.h"
+#include "client/commands/stream_options.h"
 
 namespace ebbscale::client {
 
 struct UpscaleOptions {
-  std::string input;
+  StreamOptions stream;
   std::string output;
-  std::string model;
-  int exit = 0;  // 0 leaves it to the daemon's policy
-  bool live = false;
-  std::optional<double> deadline_ms;
-  std::string start;
-  std::string duration;
   std::string codec;
   std::optional<double> crf;
   bool overwrite = false;

@@ -12,6 +12,7 @@ namespace {
 
 thread_local std::string logged_error;
 thread_local std::string container_error;
+thread_local std::pair<unsigned, unsigned> refused_size;
 
 void on_log(void* object, int level, const char* format, va_list arguments) {
   if ((level & 0xff) > AV_LOG_ERROR) return;
@@ -20,6 +21,9 @@ void on_log(void* object, int level, const char* format, va_list arguments) {
   std::string text = buffer.data();
   text.erase(text.find_last_not_of(" .!\n") + 1);
   if (logged_error.empty()) logged_error = text;
+  if (auto& [width, height] = refused_size; width == 0) {
+    std::sscanf(text.c_str(), "Picture size %ux%u", &width, &height);
+  }
   const bool from_container =
       object && *static_cast<const AVClass**>(object) == avformat_get_class();
   if (from_container && container_error.empty()) container_error = text;
@@ -33,6 +37,8 @@ std::string take_logged_error() { return std::exchange(logged_error, {}); }
 
 std::string take_container_error() { return std::exchange(container_error, {}); }
 
+std::pair<unsigned, unsigned> take_refused_size() { return std::exchange(refused_size, {}); }
+
 std::string explain(int code) {
   if (!logged_error.empty()) return take_logged_error();
   std::array<char, AV_ERROR_MAX_STRING_SIZE> text{};
@@ -44,7 +50,7 @@ void check(int code, std::string_view failure) {
   logged_error.clear();
 }
 
-Codec open_decoder(const AVStream& stream, std::string_view failure) {
+Codec open_decoder(const AVStream& stream, std::string_view failure, std::int64_t max_pixels) {
   const AVCodec* codec = avcodec_find_decoder(stream.codecpar->codec_id);
   if (!codec) {
     throw std::runtime_error(fmt::format("{}: this libav has no decoder for {}", failure,
@@ -52,6 +58,7 @@ Codec open_decoder(const AVStream& stream, std::string_view failure) {
   }
   Codec decoder(allocated(avcodec_alloc_context3(codec)));
   check(avcodec_parameters_to_context(decoder.get(), stream.codecpar), failure);
+  decoder->max_pixels = max_pixels;
   decoder->pkt_timebase = stream.time_base;
   // Threads would lose the marks on damaged frames, and decoding is the cheapest stage.
   decoder->thread_count = 1;

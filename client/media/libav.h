@@ -12,6 +12,7 @@ extern "C" {
 #include <memory>
 #include <string>
 #include <string_view>
+#include <utility>
 
 namespace ebbscale::client {
 
@@ -58,12 +59,16 @@ void capture_libav_log();
 std::string take_logged_error();
 // The first that a container logged, and not a codec, since the last call.
 std::string take_container_error();
+// The width and height of the first frame that libav has found too large since the last call, or
+// zeros. Its log is the only place where it says.
+std::pair<unsigned, unsigned> take_refused_size();
 // What libav logged, or else what `code` stands for.
 std::string explain(int code);
 // Throws "<failure>: <explanation>" if `code` is negative.
 void check(int code, std::string_view failure);
 
-Codec open_decoder(const AVStream& stream, std::string_view failure);
+Codec open_decoder(const AVStream& stream, std::string_view failure,
+                   std::int64_t max_pixels = INT_MAX);
 
 // The value of a metadata tag; empty if there is none.
 std::string tag(const AVDictionary* metadata, const char* key);

@@ -4,16 +4,19 @@
 
 #include "client/media/input/source.h"
 #include "client/media/output/sink.h"
+#include "client/pipeline/link_meter.h"
 #include "client/rpc/connection.h"
 
 namespace ebbscale::client {
 
 // Told of each reply, and of how many seconds of video are done with it.
-using FrameObserver = std::function<void(const v1::UpscaleReply& reply, double done_s)>;
+using FrameObserver =
+    std::function<void(const v1::UpscaleReply& reply, const Trip& trip, double done_s)>;
 
-// Runs all of `source` through the daemon into `sink`. One thread decodes and sends while this one
-// receives and encodes, with a few frames between them, so that the daemon is never idle.
-// If `live`, no frame is sent before its time. A skipped frame repeats the last picture.
+// Runs all of `source` through the daemon into `sink`. One thread decodes and sends, one receives,
+// and this one encodes, with a few frames between them, so that the daemon is never idle.
+// If `live`, no frame is sent before its time, and that clock stops while only the sink is waited
+// for, as when a player is paused. A skipped frame repeats the last picture.
 void run_pipeline(Source& source, FrameStream& stream, Sink& sink, bool live,
                   const FrameObserver& observe);
 

@@ -21,7 +21,11 @@ void say_meanwhile(const char* text) {
 std::string printable(std::string_view text) {
   std::string result;
   for (const unsigned char c : text) {
-    result += c < ' ' || c == 0x7f ? fmt::format("\\x{:02x}", c) : std::string(1, c);
+    // U+0080 to U+009F are controls too.
+    const bool upper_control = c >= 0x80 && c < 0xa0 && result.ends_with('\xc2');
+    if (upper_control) result.pop_back();
+    const bool control = c < ' ' || c == 0x7f || upper_control;
+    result += control ? fmt::format("\\x{:02x}", c) : std::string(1, c);
   }
   return result;
 }

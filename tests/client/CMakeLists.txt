@@ -1,3 +1,3 @@
 if(EBBSCALE_CLIENT)
-  ebbscale_test(client_test ebbscale_client terminal_test.cc)
+  ebbscale_test(client_test ebbscale_client dashboard_test.cc link_meter_test.cc terminal_test.cc)
 endif()

@@ -13,6 +13,7 @@ TEST_CASE("a clock reading rounds before it is split into minutes") {
 
 TEST_CASE("control characters are spelt out and other scripts are left alone") {
   CHECK(printable("영상\n\033[2J") == "영상\\x0a\\x1b[2J");
+  CHECK(printable("\u009bm \u00b0") == "\\x9bm \u00b0");
 }
 
 TEST_CASE("the progress line works out the pace and the time left") {

@@ -124,7 +124,7 @@ def test_sound_stays_in_step_across_a_join(daemon, tmp_path):
 def test_matroska_keeps_everything(daemon, tmp_path, film):
     output = tmp_path / "out.mkv"
     result = daemon.client("upscale", film, output)
-    assert len(result.stderr.splitlines()) == 2
+    assert [line.split()[0] for line in result.stderr.splitlines()] == ["using", "wrote", "a"]
     assert tracks(output) == tracks(film)
     for stream in ("a:0", "a:1", "s", "v:1"):
         assert packets(output, stream) == packets(film, stream) != []

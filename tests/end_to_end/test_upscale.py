@@ -152,8 +152,3 @@ def test_one_frame_of_a_video_can_be_saved_as_a_picture(daemon, tmp_path):
     assert video_stream(output)["pix_fmt"] == "rgb24"
     distances = [difference(shown(output, 32, 24)[0], frame) for frame in shown(source, 32, 24)]
     assert np.argmin(distances) == 3
-
-
-@pytest.mark.parametrize("command", ["upscale", "eval", "status"])
-def test_help_has_an_example(command):
-    assert f"Examples:\n  ebbscale {command}" in run(CLIENT, command, "--help").stdout

@@ -33,10 +33,12 @@ proto::Descriptor open_input(const std::string& path, const std::string& name) {
 
 }  // namespace
 
-Demuxer::Demuxer(const std::string& path) : name_(path == "-" ? "stdin" : "'" + path + "'") {
+Demuxer::Demuxer(const std::string& path, int size_divisor)
+    : name_(path == "-" ? "stdin" : "'" + path + "'"), size_limit_(name_, size_divisor) {
   capture_libav_log();
   open(path);
   choose_video();
+  size_limit_.check(video_->codecpar->width, video_->codecpar->height);
   timelines_.resize(container_->nb_streams);
   // Phones append a depth map or a gain map to a JPEG, which libav takes for a second frame.
   first_frame_only_ =
@@ -57,8 +59,10 @@ void Demuxer::open(const std::string& path) {
   const std::string url = "file:" + (path == "-" ? "/dev/stdin" : path);
   const std::string unreadable = name_ + " is not a video or a picture that can be read";
   take_logged_error();
-  check(avformat_open_input(&container, url.c_str(), nullptr, options.get()), unreadable);
+  const int opened = avformat_open_input(&container, url.c_str(), nullptr, options.get());
   container_.reset(container);
+  size_limit_.check_libav();
+  check(opened, unreadable);
 
   // libav would draw a text file as a terminal does, and call that a video.
   if (among(container->iformat->name, "tty,bin,xbin,adf,idf")) {
@@ -67,9 +71,23 @@ void Demuxer::open(const std::string& path) {
   // A Y4M header says all there is to know; probing would only hold frames back.
   if (!among(container->iformat->name, "yuv4mpegpipe")) {
     take_container_error();
-    check(avformat_find_stream_info(container, nullptr), unreadable);
+    const int probed = probe_tracks();
+    size_limit_.check_libav();
+    check(probed, unreadable);
     early_fault_ = logged_damage();
   }
+}
+
+// libav decodes frames to learn about the tracks, and would take memory for one of any size.
+int Demuxer::probe_tracks() {
+  std::vector<AVDictionary*> options(container_->nb_streams);
+  for (std::size_t i = 0; i < options.size(); ++i) {
+    if (container_->streams[i]->disposition & AV_DISPOSITION_ATTACHED_PIC) continue;
+    av_dict_set_int(&options[i], "max_pixels", size_limit_.decoder_pixels(), 0);
+  }
+  const int code = avformat_find_stream_info(container_.get(), options.data());
+  for (AVDictionary*& each : options) av_dict_free(&each);
+  return code;
 }
 
 void Demuxer::choose_video() {

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "client/media/input/size_limit.h"
 #include "client/media/input/stream_reader.h"
 #include "client/media/libav.h"
 
@@ -13,11 +14,13 @@ namespace ebbscale::client {
 // The packets of one input, on one unbroken timeline.
 class Demuxer {
  public:
-  // `path` is a file's name and never a URL; "-" is stdin. Throws unless there is video in it.
-  explicit Demuxer(const std::string& path);
+  // `path` is a file's name and never a URL; "-" is stdin. Throws unless there is video in it,
+  // of a size that the daemon takes once it is divided by `size_divisor`.
+  explicit Demuxer(const std::string& path, int size_divisor = 1);
 
   // For messages.
   const std::string& name() const { return name_; }
+  const SizeLimit& size_limit() const { return size_limit_; }
   AVFormatContext& container() const { return *container_; }
   AVStream& video() const { return *video_; }
   // A picture format, which may be animated.
@@ -33,6 +36,8 @@ class Demuxer {
   const std::string& fault() const { return fault_; }
   // May be called from any thread.
   void cancel() { cancelled_ = true; }
+  // Whether there has been a Ctrl-C or a cancel().
+  bool stopping() const;
 
  private:
   struct Timeline {
@@ -41,14 +46,15 @@ class Demuxer {
     std::int64_t offset_us = 0;
   };
 
-  bool stopping() const;
   void open(const std::string& path);
+  int probe_tracks();
   void choose_video();
   std::string logged_damage() const;
   bool cut_short() const;
   void close_jumps(AVPacket& packet);
 
   std::string name_;
+  SizeLimit size_limit_;
   std::atomic<bool> cancelled_ = false;
   std::optional<StreamReader> reader_;
   std::unique_ptr<AVFormatContext, Release<avformat_close_input>> container_;

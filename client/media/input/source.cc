@@ -10,19 +10,24 @@
 #include "client/terminal/messages.h"
 
 namespace ebbscale::client {
+namespace {
+
+constexpr std::int64_t in_step_window_us = 2'000'000;
+
+}  // namespace
 
 Source::Source(const std::string& path, SourceOptions options)
     : options_(std::move(options)),
-      input_(path),
-      decoder_(input_, options_.size_divisor,
-               {.wanted = [this](std::int64_t pts) { return wanted(pts); },
-                .deliver =
-                    [this](Frame frame) {
-                      ready_.emplace_back(std::move(frame));
-                      ++frames_;
-                    },
-                .damaged = [this](const std::string& cause) { on_damage(cause); },
-                .note = options_.note}) {
+      input_(path, options_.size_divisor),
+      packets_(input_, options_.in_step ? in_step_window_us : 0),
+      decoder_(input_, {.wanted = [this](std::int64_t pts) { return wanted(pts); },
+                        .deliver =
+                            [this](Frame frame) {
+                              ready_.emplace_back(std::move(frame));
+                              ++frames_;
+                            },
+                        .damaged = [this](const std::string& cause) { on_damage(cause); },
+                        .note = options_.note}) {
   const AVFormatContext& container = input_.container();
   for (const AVStream* stream : std::span(container.streams, container.nb_streams)) {
     if (stream == &input_.video() || stream->codecpar->codec_type == AVMEDIA_TYPE_AUDIO) {
@@ -85,9 +90,9 @@ std::int64_t Source::file_start_us() const {
 
 void Source::read_more() {
   const int video_index = input_.video().index;
-  Packet packet = unfinished_.empty() ? nullptr : input_.read();
+  auto [packet, fault] = unfinished_.empty() ? Interleaver::Read{} : packets_.next();
   const bool video_wanted = unfinished_.contains(video_index);
-  if (!input_.fault().empty() && video_wanted) on_damage(input_.fault());
+  if (!fault.empty() && video_wanted) on_damage(fault);
   if (!packet) {
     decoder_.flush();
     ended_ = true;

@@ -8,6 +8,7 @@
 #include <variant>
 
 #include "client/media/input/demuxer.h"
+#include "client/media/input/interleaver.h"
 #include "client/media/input/video_decoder.h"
 
 namespace ebbscale::client {
@@ -16,6 +17,7 @@ struct SourceOptions {
   std::int64_t start_us = 0;  // counted from the file's own start
   std::optional<std::int64_t> duration_us;
   int size_divisor = 1;  // what the caller divides a frame's size by before it is upscaled
+  bool in_step = false;  // items come in order of time, as a player needs them
   // Told what is done to the picture besides upscaling, on the thread that is reading.
   std::function<void(const std::string&)> note = [](const std::string&) {};
 };
@@ -56,6 +58,7 @@ class Source {
 
   SourceOptions options_;
   Demuxer input_;
+  Interleaver packets_;
   VideoDecoder decoder_;
   std::int64_t start_us_ = INT64_MIN;
   std::optional<std::int64_t> end_us_;

@@ -7,8 +7,6 @@
 #include <span>
 #include <stdexcept>
 
-#include "proto/limits.h"
-
 namespace ebbscale::client {
 namespace {
 
@@ -66,23 +64,14 @@ PixelFormat working_format(const PixelFormat& stored, AVColorSpace matrix_for_rg
 
 }  // namespace
 
-VideoDecoder::VideoDecoder(const Demuxer& input, int size_divisor, Callbacks callbacks)
+VideoDecoder::VideoDecoder(const Demuxer& input, Callbacks callbacks)
     : input_(input),
-      size_divisor_(size_divisor),
       callbacks_(std::move(callbacks)),
       filter_(input.video().time_base, [this](Frame frame) { deliver(std::move(frame)); }) {
-  check_size(input.video().codecpar->width, input.video().codecpar->height);
-  decoder_ = open_decoder(input.video(), "cannot decode " + input.name());
+  decoder_ = open_decoder(input.video(), "cannot decode " + input.name(),
+                          input.size_limit().decoder_pixels());
   info_.time_base = input.video().time_base;
   info_.frame_rate = frame_rate(input);
-}
-
-void VideoDecoder::check_size(int width, int height) const {
-  const auto divided = [&](int side) { return std::max(side / size_divisor_, 1); };
-  if (proto::frame_size_allowed(divided(width), divided(height))) return;
-  throw std::runtime_error(fmt::format(
-      "{} is {}×{}, and the limit is {}×{} in either orientation; crop or shrink it", input_.name(),
-      width, height, proto::max_long_side * size_divisor_, proto::max_short_side * size_divisor_));
 }
 
 void VideoDecoder::decode(const AVPacket& packet) {
@@ -105,6 +94,7 @@ void VideoDecoder::flush() {
 void VideoDecoder::send(const AVPacket* packet) {
   take_logged_error();
   const int sent = avcodec_send_packet(decoder_.get(), packet);
+  if (!info_.first) input_.size_limit().check_libav();
   if (sent < 0) callbacks_.damaged(explain(sent));
   // A decoder that meets damage may have good frames after it, but must not hold us for ever.
   for (int failures = 0; failures < 32;) {
@@ -167,7 +157,7 @@ PixelFormat VideoDecoder::identify(AVFrame& frame) const {
 }
 
 void VideoDecoder::describe(AVFrame& frame, const PixelFormat& format) {
-  check_size(frame.width, frame.height);
+  input_.size_limit().check(frame.width, frame.height);
   info_.width = frame.width;
   info_.height = frame.height;
   first_pixel_aspect_ = frame.sample_aspect_ratio;

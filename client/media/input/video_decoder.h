@@ -37,8 +37,7 @@ class VideoDecoder {
     std::function<void(const std::string&)> note;
   };
 
-  // Refuses frames that are over the daemon's limit even when divided by `size_divisor`.
-  VideoDecoder(const Demuxer& input, int size_divisor, Callbacks callbacks);
+  VideoDecoder(const Demuxer& input, Callbacks callbacks);
 
   void decode(const AVPacket& packet);
   void flush();
@@ -49,7 +48,6 @@ class VideoDecoder {
   std::optional<std::int64_t> position() const { return next_pts_; }
 
  private:
-  void check_size(int width, int height) const;
   void send(const AVPacket* packet);
   void stamp(AVFrame& frame);
   PixelFormat identify(AVFrame& frame) const;
@@ -59,7 +57,6 @@ class VideoDecoder {
   void deliver(Frame frame);
 
   const Demuxer& input_;
-  int size_divisor_;
   Callbacks callbacks_;
   Codec decoder_;
   Filter filter_;

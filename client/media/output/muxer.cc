@@ -88,6 +88,10 @@ void Muxer::begin() {
   // AVI's sound has no timestamps, and would begin at once even if the video began later.
   if (is("avi")) options.set("avoid_negative_ts", "make_zero");
   if (file_.direct()) options.set("flush_packets", "1");
+  if (to_player()) {
+    options.set("write_crc32", "0");  // of raw video, it would take a good part of a core
+    options.set("avoid_negative_ts", "disabled");
+  }
   check_written(avformat_write_header(container_.get(), options.get()));
   promised_bytes_ = avio_tell(container_->pb) + (32 << 10);
   open_ = true;
@@ -120,7 +124,12 @@ void Muxer::write(AVPacket& packet, AVRational time_base, AVStream& stream) {
   }
   last_dts = packet.dts;
   take_logged_error();
-  check_written(av_interleaved_write_frame(container_.get(), &packet));
+  if (!to_player()) return check_written(av_interleaved_write_frame(container_.get(), &packet));
+  // Interleaving would hold seconds of raw video back, in wait for the next subtitle.
+  check_written(av_write_frame(container_.get(), &packet));
+  if (stream.codecpar->codec_type == AVMEDIA_TYPE_VIDEO) {
+    check_written(av_write_frame(container_.get(), nullptr));
+  }
 }
 
 void Muxer::end() {

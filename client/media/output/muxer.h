@@ -23,6 +23,7 @@ class Muxer {
   // Whether libav's name for the container is in a comma-separated list.
   bool is(const char* names) const { return among(container_->oformat->name, names); }
   bool single_picture() const { return is("image2pipe"); }
+  bool to_player() const { return file_.to_player(); }
   // The codec that the name stands for, such as PNG for .png and VP9 for .webm.
   AVCodecID usual_video_codec() const { return usual_video_codec_; }
   // Whether a track of this kind can be written here and read back.

@@ -37,6 +37,7 @@ OutputFile::OutputFile(const std::string& path, const std::string& input_path, b
   const fs::path target = path == "-" ? "/dev/stdout" : path;
   const fs::file_status status = fs::status(target, unknown);
   direct_ = path == "-" || fs::is_other(status);
+  if (path == "-") descriptor_ = STDOUT_FILENO;
   if (path == "-" && isatty(STDOUT_FILENO)) {
     throw std::invalid_argument("stdout is a terminal; pipe it to a player, or name a file");
   }
@@ -53,14 +54,17 @@ OutputFile::OutputFile(const std::string& path, const std::string& input_path, b
   if (access(fs::absolute(path_).parent_path().c_str(), W_OK) != 0) fail(errno, name_);
 }
 
+OutputFile::OutputFile(int pipe, std::string name)
+    : name_(std::move(name)), descriptor_(pipe), to_player_(true) {}
+
 OutputFile::~OutputFile() {
   if (!partial_path_.empty()) unlink(partial_path_.c_str());
 }
 
 std::string OutputFile::create() {
-  if (path_ == "-") {
-    fcntl(STDOUT_FILENO, F_SETPIPE_SZ, 1 << 20);  // fewer waits, if it is a pipe
-    return "pipe:1";
+  if (descriptor_ >= 0) {
+    fcntl(descriptor_, F_SETPIPE_SZ, 1 << 20);  // fewer waits, if it is a pipe
+    return fmt::format("pipe:{}", descriptor_);
   }
   if (direct_) return "file:" + path_.string();
   // The new file is no more open to others than one that it replaces.

@@ -14,6 +14,8 @@ class OutputFile {
  public:
   // Refuses an output that it must not or cannot write, and touches nothing yet.
   OutputFile(const std::string& path, const std::string& input_path, bool overwrite);
+  // A pipe to a player, which stays the caller's to close.
+  OutputFile(int pipe, std::string name);
   OutputFile(const OutputFile&) = delete;
   OutputFile& operator=(const OutputFile&) = delete;
   // Removes a file that was neither published nor kept.
@@ -22,6 +24,7 @@ class OutputFile {
   // For messages.
   const std::string& name() const { return name_; }
   bool direct() const { return direct_; }
+  bool to_player() const { return to_player_; }
 
   // Returns the URL that libav is to write to.
   std::string create();
@@ -36,8 +39,10 @@ class OutputFile {
 
   std::string name_;
   std::filesystem::path path_;
-  bool overwrite_;
-  bool direct_;
+  int descriptor_ = -1;  // if it is open already
+  bool overwrite_ = false;
+  bool direct_ = true;
+  bool to_player_ = false;
   std::filesystem::path partial_path_;
   proto::Descriptor partial_;
   std::int64_t reserved_ = 0;

@@ -55,7 +55,7 @@ void Sink::begin() {
 }
 
 void Sink::finish() {
-  say_meanwhile(finishing);
+  if (!file_.to_player()) say_meanwhile(finishing);
   video_.flush();
   side_tracks_.flush();
   muxer_.end();

@@ -15,9 +15,11 @@ namespace ebbscale::client {
 namespace {
 
 std::string output_chain(const PixelFormat& from, const Orientation& turn, const PixelFormat& to,
-                         const AVCodec& codec) {
-  // Turning subsampled chroma would move it off its site.
-  const PixelFormat turned = turn.chain().empty() ? from : from.without_subsampling();
+                         const AVCodec& codec, bool to_player) {
+  // Turning subsampled chroma moves it a little off its site. Players do just that to 4:2:0, and
+  // there is no time for better while one waits.
+  const bool as_it_is = turn.chain().empty() || (to_player && from.details().log2_chroma_h);
+  const PixelFormat turned = as_it_is ? from : from.without_subsampling();
   std::string chain = conversion(from, turned);
   append(chain, turn.chain());
   append(chain, conversion(turned, to));
@@ -76,7 +78,7 @@ VideoEncoder::VideoEncoder(const Source& source, const EncoderChoice& choice, Mu
   const bool mp4 = muxer.is("mp4,mov,ipod");
   const bool tagged = mp4 && copy_side_data(from, *stream_, AV_PKT_DATA_DISPLAYMATRIX);
   const Orientation turn = tagged ? Orientation{} : video.orientation;
-  chain_ = output_chain(video.working, turn, format_, codec);
+  chain_ = output_chain(video.working, turn, format_, codec, muxer.to_player());
   describe_picture(video, turn);
 
   Options options;

@@ -1,0 +1,86 @@
+#include "client/pipeline/in_flight.h"
+
+#include <algorithm>
+
+#include "client/terminal/interrupt.h"
+
+namespace ebbscale::client {
+namespace {
+
+using Milliseconds = std::chrono::duration<double, std::milli>;
+
+Instant now() { return std::chrono::steady_clock::now(); }
+
+}  // namespace
+
+std::optional<Seconds> InFlight::push(Source::Item item, Instant due, std::int64_t bytes) {
+  constexpr Seconds interrupt_check{0.1};
+  std::unique_lock lock(mutex_);
+  while (!abandoned_ && !interrupted() && now() < due) {
+    changed_.wait_for(lock, std::min(due - now(), interrupt_check));
+  }
+  Seconds held{};
+  if (full()) {
+    const Instant since = now();
+    changed_.wait(lock, [&] { return abandoned_ || !full(); });
+    if (unanswered_.empty()) held = now() - std::max(since, last_answer_);
+  }
+  if (abandoned_) return std::nullopt;
+  Entry& entry = entries_.emplace_back(
+      Entry{std::move(item), {.due = due + held, .sent = now(), .bytes = bytes}});
+  if (std::holds_alternative<Frame>(entry.item)) {
+    ++frames_;
+    unanswered_.push_back(&entry);
+  }
+  changed_.notify_all();
+  return held;
+}
+
+void InFlight::end() {
+  const std::lock_guard lock(mutex_);
+  ended_ = true;
+  changed_.notify_all();
+}
+
+bool InFlight::await_reply() {
+  std::unique_lock lock(mutex_);
+  changed_.wait(lock, [&] { return abandoned_ || ended_ || !unanswered_.empty(); });
+  return !abandoned_ && !unanswered_.empty();
+}
+
+void InFlight::answer(v1::UpscaleReply reply) {
+  const std::lock_guard lock(mutex_);
+  Entry& entry = *unanswered_.front();
+  unanswered_.pop_front();
+  last_answer_ = entry.trip.received = now();
+  entry.trip.in_daemon = Milliseconds(reply.total_ms());
+  entry.trip.on_device = Milliseconds(reply.gpu_ms());
+  entry.trip.bytes += std::ssize(reply.frame().pixels());
+  entry.trip.skipped = reply.skipped();
+  entry.reply = std::move(reply);
+  changed_.notify_all();
+}
+
+bool InFlight::first_is_ready() const {
+  return !entries_.empty() && (unanswered_.empty() || unanswered_.front() != &entries_.front());
+}
+
+std::optional<InFlight::Entry> InFlight::pop() {
+  std::unique_lock lock(mutex_);
+  changed_.wait(lock,
+                [&] { return first_is_ready() || abandoned_ || (ended_ && entries_.empty()); });
+  if (!first_is_ready()) return std::nullopt;
+  Entry entry = std::move(entries_.front());
+  entries_.pop_front();
+  frames_ -= std::holds_alternative<Frame>(entry.item);
+  changed_.notify_all();
+  return entry;
+}
+
+void InFlight::abandon() {
+  const std::lock_guard lock(mutex_);
+  abandoned_ = true;
+  changed_.notify_all();
+}
+
+}  // namespace ebbscale::client

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <condition_variable>
+#include <deque>
+#include <mutex>
+#include <optional>
+
+#include "client/media/input/source.h"
+#include "client/pipeline/link_meter.h"
+#include "proto/ebbscale.pb.h"
+
+namespace ebbscale::client {
+
+// What has been read but not yet written, in file order, shared by the threads that send, receive
+// and write. Its bound is the pipeline's memory bound.
+class InFlight {
+ public:
+  struct Entry {
+    Source::Item item;
+    // A frame's only.
+    Trip trip;
+    v1::UpscaleReply reply;
+  };
+
+  // For the sender. Waits until `due` and for room, and returns how much of the wait beyond `due`
+  // was the writer's doing alone. Absent once abandoned.
+  std::optional<Seconds> push(Source::Item item, Instant due, std::int64_t bytes);
+  // Nothing more will be pushed.
+  void end();
+
+  // For the receiver. Waits until a reply is owed. False if none ever will be.
+  bool await_reply();
+  void answer(v1::UpscaleReply reply);
+
+  // For the writer. Waits for the next item, and for its reply. Absent if that will never come.
+  std::optional<Entry> pop();
+
+  // Ends every wait. What is ready can still be popped.
+  void abandon();
+
+ private:
+  // The daemon takes this many at once. One more would wait for it unseen, as if on the link.
+  static constexpr int most_frames = 3;
+  static constexpr std::size_t most_entries = 1024;
+
+  bool full() const { return frames_ >= most_frames || entries_.size() >= most_entries; }
+  bool first_is_ready() const;
+
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::deque<Entry> entries_;
+  std::deque<Entry*> unanswered_;
+  int frames_ = 0;
+  Instant last_answer_ = Instant::min();
+  bool ended_ = false;
+  bool abandoned_ = false;
+};
+
+}  // namespace ebbscale::client

@@ -1,0 +1,50 @@
+#include "client/pipeline/link_meter.h"
+
+#include <algorithm>
+
+namespace ebbscale::client {
+namespace {
+
+constexpr std::size_t fewest_recent = 4;
+constexpr std::size_t most_recent = 16;
+constexpr Seconds noticeable_lag{0.5};
+
+}  // namespace
+
+void LinkMeter::Share::add(const Share& other) {
+  time += other.time;
+  on_device += other.on_device;
+  bytes += other.bytes;
+}
+
+void LinkMeter::add(const Trip& trip) {
+  // What the daemon does not account for was spent on the link. On a full link most of that is a
+  // wait behind the frame before, which has been counted once already.
+  const Seconds unaccounted = trip.received - trip.sent - trip.in_daemon;
+  const Seconds since_last = trip.received - std::max(trip.sent, last_received_);
+  last_received_ = trip.received;
+  behind_ = trip.received - trip.due;
+  if (trip.skipped) return;
+
+  recent_.push_back(
+      {std::max(std::min(unaccounted, since_last), Seconds(1e-6)), trip.on_device, trip.bytes});
+  whole_.add(recent_.back());
+  if (recent_.size() > most_recent) recent_.pop_front();
+}
+
+std::optional<Shortfall> LinkMeter::shortfall(double fps) const {
+  if (behind_ < noticeable_lag || recent_.size() < fewest_recent) return std::nullopt;
+  // One long trip is a stall, such as Ctrl-Z, and says nothing of the link's rate.
+  const auto longest = std::ranges::max_element(recent_, {}, &Share::time);
+  Share usual;
+  for (const Share& share : recent_) {
+    if (&share != &*longest) usual.add(share);
+  }
+  const Shortfall rates{1e-6 * longest->bytes * fps, usual.mb_per_s()};
+  if (rates.got_mb_per_s >= rates.needed_mb_per_s || usual.time < usual.on_device) {
+    return std::nullopt;
+  }
+  return rates;
+}
+
+}  // namespace ebbscale::client
