@@ -52,6 +52,11 @@ void check(int code, std::string_view failure) {
 
 Codec open_decoder(const AVStream& stream, std::string_view failure, std::int64_t max_pixels) {
   const AVCodec* codec = avcodec_find_decoder(stream.codecpar->codec_id);
+  // libav's own VP8 and VP9 decoders pass over WebM's alpha.
+  if (codec && among(codec->name, "vp8,vp9") && tag(stream.metadata, "alpha_mode") == "1") {
+    const char* name = codec->id == AV_CODEC_ID_VP8 ? "libvpx" : "libvpx-vp9";
+    if (const AVCodec* whole = avcodec_find_decoder_by_name(name)) codec = whole;
+  }
   if (!codec) {
     throw std::runtime_error(fmt::format("{}: this libav has no decoder for {}", failure,
                                          avcodec_get_name(stream.codecpar->codec_id)));

@@ -2,6 +2,7 @@
 
 #include <future>
 
+#include "client/media/transparency.h"
 #include "client/pipeline/in_flight.h"
 #include "client/pipeline/planes.h"
 
@@ -9,12 +10,13 @@ namespace ebbscale::client {
 namespace {
 
 void send_all(Source& source, const Planes& planes, FrameStream& stream, InFlight& in_flight,
-              bool live) {
+              bool live, bool keeps_alpha) {
   v1::UpscaleRequest request;
   std::optional<Instant> time_zero;
   while (std::optional<Source::Item> item = source.next()) {
     const Frame* frame = std::get_if<Frame>(&*item);
     if (frame) {
+      if (keeps_alpha) spread_into_transparency(**frame);
       request.mutable_frame()->set_timestamp((*frame)->pts);
       planes.pack(**frame, *request.mutable_frame()->mutable_pixels());
     }
@@ -80,12 +82,13 @@ std::future<void> start(std::function<void()> work, std::function<void()> afterw
 void run_pipeline(Source& source, FrameStream& stream, Sink& sink, bool live,
                   const FrameObserver& observe) {
   Planes planes(source.video());
+  const bool keeps_alpha = source.video().working.alpha() && sink.video().format().alpha();
   InFlight in_flight;
   std::future<void> sender;
   std::future<void> receiver;
   try {
-    sender =
-        start([&] { send_all(source, planes, stream, in_flight, live); }, [&] { in_flight.end(); });
+    sender = start([&] { send_all(source, planes, stream, in_flight, live, keeps_alpha); },
+                   [&] { in_flight.end(); });
     receiver = start([&] { receive_all(in_flight, stream); }, [&] { in_flight.abandon(); });
     write_all(in_flight, planes, sink, source.video().time_base, observe);
     receiver.get();

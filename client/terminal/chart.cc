@@ -39,7 +39,9 @@ std::vector<Line> draw_chart(const Chart& chart, int columns, int rows) {
     low = std::min(low, *point.value);
     high = std::max(high, *point.value);
   }
-  const double span = std::max(high - low, chart.least_span);
+  // Without room above it, a steady reading would be a solid wall.
+  const double room = chart.floor ? 1.25 : 1;
+  const double span = high - low <= chart.least_span ? chart.least_span : room * (high - low);
   if (!chart.floor) low -= (span - (high - low)) / 2;
   const auto number = [&](double value) {
     // Adding zero turns -0.00 into 0.00.

@@ -19,7 +19,7 @@ struct Chart {
   std::string unit;
   int decimals = 0;
   Style style = Style::plain;
-  // The scale runs from `floor`, or else the lowest value, to the highest. It covers at least
+  // The scale runs from `floor`, or else the lowest value, to about the highest. It covers at least
   // `least_span`, so that noise does not look like change.
   std::optional<double> floor;
   double least_span = 1;

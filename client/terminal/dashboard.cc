@@ -14,7 +14,7 @@ namespace {
 using v1::Sample;
 
 constexpr std::size_t most_samples = 1000;  // a column each
-constexpr int tallest_chart = 4;
+constexpr int tallest_chart = 3;
 constexpr double overdue_s = 3;
 
 bool starts_character(char byte) { return (byte & 0xc0) != 0x80; }
@@ -28,6 +28,16 @@ void cut(Line& line, int columns) {
     const auto end = std::ranges::find_if(
         span.text, [&](char byte) { return starts_character(byte) && --columns < 0; });
     span.text.erase(end, span.text.end());
+  }
+}
+
+// Adds as many of `phrases` as fit whole.
+void add_fitting(Line& line, const std::vector<std::string>& phrases, Style style, int columns) {
+  for (const Span& span : line) columns -= width_of(span.text);
+  for (const std::string& phrase : phrases) {
+    const std::string text = printable(phrase);
+    columns -= width_of(text);
+    if (columns >= 0) line.push_back({text, style});
   }
 }
 
@@ -67,22 +77,27 @@ std::vector<Chart> charts_of(const std::deque<Sample>& samples, int count, int e
       reading(&Sample::has_gpu_temp_c, &Sample::gpu_temp_c));
   add({"skin", "°C", 1, Style::yellow, {}, 2},
       reading(&Sample::has_skin_temp_c, &Sample::skin_temp_c));
-  add({"slope", "°C/s", 2, Style::magenta, {}, 0.2},
+  add({"slope", "°C/s", 2, Style::yellow, {}, 0.2},
       reading(&Sample::has_slope_c_per_s, &Sample::slope_c_per_s));
-  add({"headroom", "", 2, Style::magenta, {}, 0.1},
+  add({"headroom", "", 2, Style::yellow, {}, 0.1},
       reading(&Sample::has_headroom, &Sample::headroom));
-  add({"clock", "MHz", 0, Style::blue, 0}, [&](const Sample& sample, double seconds) {
-    // Between frames the clock rests, so a single reading says little of a busy second.
-    if (sample.has_mean_gpu_mhz()) return std::optional(sample.mean_gpu_mhz());
-    return reading(&Sample::has_gpu_mhz, &Sample::gpu_mhz)(sample, seconds);
-  });
+  const double cap_mhz = samples.empty() ? 0 : samples.back().gpu_cap_mhz();
+  add({"clock", "MHz", 0, Style::cyan, 0, std::max(cap_mhz, 1.0)},
+      [&](const Sample& sample, double seconds) {
+        // Between frames the clock rests, so a single reading says little of a busy second.
+        if (sample.has_mean_gpu_mhz()) return std::optional(sample.mean_gpu_mhz());
+        return reading(&Sample::has_gpu_mhz, &Sample::gpu_mhz)(sample, seconds);
+      });
   add({"mean exit", "", 1, Style::cyan, 0, static_cast<double>(exits)},
       reading(&Sample::has_mean_exit, &Sample::mean_exit));
   add({"a frame", "ms", 1, Style::green, 0}, reading(&Sample::has_frame_ms, &Sample::frame_ms));
   add({"frames/s", "", 1, Style::green, 0},
       [](const Sample& sample, double seconds) { return sample.frames() / seconds; });
-  add({"late/s", "", 1, Style::plain, 0},
+  add({"late/s", "", 1, Style::green, 0},
       [](const Sample& sample, double seconds) { return sample.late_frames() / seconds; });
+  if (!samples.empty()) {
+    for (Chart::Point& late : charts.back().points) late.alarming = late.value > 0;
+  }
   return charts;
 }
 
@@ -99,15 +114,20 @@ const Sample& Dashboard::latest() const {
 }
 
 // What matters most comes first, since a narrow terminal cuts the rest.
-Line Dashboard::title() const {
+Line Dashboard::title(int columns) const {
   Line line;
   if (status_.simulated()) line.insert(line.end(), {{" SIMULATED ", Style::banner}, {" "}});
   if (latest().throttled()) line.insert(line.end(), {{"THROTTLED", Style::red}, {" "}});
   line.push_back({printable(status_.profile()), Style::bold});
-  line.push_back({printable(
-      fmt::format(", {}, {}, {} of {} late, up {}", status_.policy(),
-                  count_text(status_.streams(), "stream"), status_.late_frames(),
-                  count_text(status_.frames(), "frame"), clock_text(latest().time_s())))});
+  std::vector<std::string> facts{", " + status_.policy(),
+                                 ", " + count_text(status_.streams(), "stream"),
+                                 ", up " + clock_text(latest().time_s())};
+  // These count the clients' frames, and a simulated phone's charts show its own.
+  if (!status_.simulated()) {
+    facts.push_back(fmt::format(", {} of {} late", status_.late_frames(),
+                                count_text(status_.frames() + status_.skipped_frames(), "frame")));
+  }
+  add_fitting(line, facts, Style::plain, columns);
   return line;
 }
 
@@ -141,21 +161,23 @@ std::vector<Line> Dashboard::lines(ScreenSize size, double silent_s) const {
   // The charts' height does not depend on the remarks, which change by the second.
   const int other_rows = size.columns < 60 ? 8 : 5;
   const int height = std::clamp((size.rows - other_rows) / count, 1, tallest_chart);
-  std::vector<Line> lines{title()};
+  std::vector<Line> lines{title(size.columns)};
   for (const Chart& chart : charts) {
     for (Line& line : draw_chart(chart, size.columns, height)) lines.push_back(std::move(line));
   }
   const std::vector<Line> said = remarks(size.columns, silent_s);
   const int room = size.rows - static_cast<int>(lines.size() + said.size());
   if (room >= 2) lines.emplace_back();
-  // In a short terminal, the reason for the exit is worth more than the last charts.
-  lines.insert(std::ssize(lines) < size.rows ? lines.end() : lines.begin() + 1, said.begin(),
-               std::ssize(lines) < size.rows ? said.end() : said.begin() + 1);
+  if (std::ssize(lines) < size.rows) {
+    lines.insert(lines.end(), said.begin(), said.end());
+  } else {
+    lines.insert(lines.begin() + 1, said.front());  // it is worth more than the last chart
+  }
   lines.resize(size.rows);
   if (room >= 1) {
-    lines.back() = {{printable(fmt::format("q quits; a column is a {}second; using {}",
-                                           status_.simulated() ? "simulated " : "", daemon_)),
-                     Style::faint}};
+    const std::string column = status_.simulated() ? "a simulated second" : "a second";
+    add_fitting(lines.back(), {"q quits", "; a column is " + column, "; using " + daemon_},
+                Style::faint, size.columns);
   }
   for (Line& line : lines) cut(line, size.columns);
   return lines;

@@ -23,7 +23,7 @@ class Dashboard {
   std::vector<Line> lines(ScreenSize size, double silent_s) const;
 
  private:
-  Line title() const;
+  Line title(int columns) const;
   std::vector<Line> remarks(int columns, double silent_s) const;
   const v1::Sample& latest() const;
 

@@ -18,8 +18,6 @@ enum class Style {
   red = 31,
   green = 32,
   yellow = 33,
-  blue = 34,
-  magenta = 35,
   cyan = 36
 };
 

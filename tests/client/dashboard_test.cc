@@ -33,12 +33,20 @@ Dashboard warming_phone() {
 }  // namespace
 
 TEST_CASE("a sparkline spans its values, and has a gap where there was none") {
-  const Chart chart{.label = "GPU", .unit = "°C", .decimals = 1, .points = {{40}, {43}, {}, {46}}};
+  const Chart chart{.label = "GPU",
+                    .unit = "°C",
+                    .decimals = 1,
+                    .least_span = 6,
+                    .points = {{40}, {43}, {}, {46}}};
   CHECK(text_of(draw_chart(chart, 26, 1)[0]) == "GPU        46.0 °C    ▁▄ ▇");
 }
 
 TEST_CASE("noise is not drawn as change") {
-  const Chart chart{.label = "GPU", .unit = "°C", .decimals = 1, .least_span = 5, .points = {{40.1}, {39.9}, {40}}};
+  const Chart chart{.label = "GPU",
+                    .unit = "°C",
+                    .decimals = 1,
+                    .least_span = 5,
+                    .points = {{40.1}, {39.9}, {40}}};
   CHECK(text_of(draw_chart(chart, 60, 1)[0]).ends_with(" ▄▄▄ 37.5 to 42.5"));
 }
 

@@ -12,8 +12,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 from media import PATTERN, clip, ffmpeg, frame_times, probe, with_grey_chroma, y4m
+from memory_rig import capped, measure, write_oversized
 from PIL import Image
-from programs import CLIENT, SAMPLES, Daemon, run
+from programs import BUILD, CLIENT, SAMPLES, Daemon, run
 
 FRAME = with_grey_chroma(np.full((48, 64), 100))
 OLDER = b"an older file"
@@ -54,7 +55,7 @@ def kept_frames(message, older):
     """Checks that the file which a failure names plays, and that the older output is untouched."""
     count, name = re.search(r"kept the first (\d+) frames in '(.*)'", message).groups()
     assert older.read_bytes() == OLDER
-    assert len(frame_times(name)) == int(count)
+    assert len(frame_times(older.parent / name)) == int(count)
     return int(count)
 
 
@@ -89,6 +90,21 @@ def test_useless_input_gets_one_line(tmp_path, name, content, cause):
     assert cause in refusal(tmp_path, name, "out.mp4")
 
 
+@pytest.mark.skipif("sanitizer" in BUILD.name, reason="a sanitizer cannot run under a memory cap")
+def test_a_frame_over_the_limit_is_refused_before_memory_is_taken(daemon, tmp_path):
+    for path in write_oversized(tmp_path):
+        said, peak_mb = measure(daemon, path, tmp_path / "out.mp4", status=1, preexec_fn=capped)
+        [line] = said.splitlines()
+        assert f"is {path.stem}×{path.stem}, and the limit is 4096×2304" in line
+        assert peak_mb < 150, path
+
+
+@pytest.mark.parametrize("size", ["4096x2304", "2304x4096"])
+def test_a_frame_at_the_limit_is_decoded(tmp_path, size):
+    clip(tmp_path / "in.mp4", "-preset", "ultrafast", pattern=f"color=size={size}", seconds=0.04)
+    assert "cannot reach a daemon" in refusal(tmp_path, "in.mp4", "out.y4m", "--address", "unix:x")
+
+
 def test_a_song_with_a_cover_is_not_a_video(tmp_path):
     inputs = ("-f", "lavfi", "-i", "sine=d=0.2", "-i", SAMPLES / "chelsea.png")
     ffmpeg(*inputs, "-map", 0, "-map", 1, "-c:v", "copy", tmp_path / "song.mp3")
@@ -116,6 +132,7 @@ def test_animated_webp_is_refused_by_name(tmp_path):
         (["out.mp4", "--model", "best"], "no model 'best'; choose video, clean"),
         (["-", "--json"], "cannot both go to stdout"),
         ([], "OUT is required"),
+        ([""], "name is empty"),
     ],
 )
 def test_wrong_usage_is_status_two(daemon, tmp_path, video, arguments, cause):
@@ -156,12 +173,20 @@ def test_no_opencl_gets_one_line(tmp_path, video):
 
 
 @pytest.mark.parametrize(
-    ("name", "options"), [("in.mp4", ("-movflags", "faststart")), ("in.mkv", ()), ("in.y4m", ())]
+    ("name", "options"),
+    [
+        ("in.mp4", ("-movflags", "faststart")),
+        ("in.mkv", ()),
+        ("in.y4m", ()),
+        ("in.avi", ()),
+        ("in.ts", ("-c:v", "libx264")),
+        ("in.m2ts", ("-c:v", "libx264")),
+    ],
 )
 def test_a_truncated_video_gives_its_readable_frames(daemon, tmp_path, name, options):
     source = clip(tmp_path / name, *options, pattern=f"{PATTERN},noise=alls=60:allf=t", seconds=4)
     output = tmp_path / "out.mp4"
-    source.write_bytes(source.read_bytes()[: source.stat().st_size * 2 // 3])
+    source.write_bytes(source.read_bytes()[: source.stat().st_size * 2 // 3 | 1])
     result = daemon.client("upscale", source, output, status=1)
     readable = int(probe(source, "-count_frames")["streams"][0]["nb_read_frames"])
     assert 10 < len(frame_times(output)) == readable < 40
@@ -185,6 +210,15 @@ def test_frames_after_damage_are_kept_too(daemon, tmp_path):
     result = daemon.client("upscale", source, output, status=1)
     assert "is damaged or truncated near 0:0" in result.stderr
     assert frame_times(output)[-1] == pytest.approx(2.9)
+
+
+def test_a_gif_is_truncated_only_if_a_frame_is_cut(daemon, tmp_path):
+    source, output = clip(tmp_path / "in.gif"), tmp_path / "out.mp4"
+    whole = source.read_bytes()
+    for data, status, frames in ((whole + b"junk", 0, 5), (whole[:-1], 0, 5), (whole[:-20], 1, 4)):
+        source.write_bytes(data)
+        daemon.client("upscale", source, output, "-y", status=status)
+        assert len(frame_times(output)) == frames
 
 
 def test_a_truncated_jpeg_is_not_passed_off_as_whole(daemon, tmp_path):
@@ -213,7 +247,7 @@ def test_a_closed_pipe_ends_it_quietly(daemon):
         assert len(client.stderr.readlines()) == 1
 
 
-def test_a_full_disk_leaves_a_playable_part(daemon, tmp_path):
+def test_a_file_size_limit_leaves_a_playable_part(daemon, tmp_path):
     output = tmp_path / "out.mp4"
     output.write_bytes(OLDER)
     noise = np.random.default_rng(1).integers(0, 256, (60, 48, 64))
@@ -226,6 +260,25 @@ def test_a_full_disk_leaves_a_playable_part(daemon, tmp_path):
     )
     assert b"File too large" in result.stderr
     assert 0 < kept_frames(result.stderr.decode(), output) < 60
+
+
+@pytest.mark.parametrize("name", ["out.mp4", "out.mkv", "out.y4m"])
+def test_a_full_disk_leaves_a_playable_part(daemon, tmp_path, name):
+    (tmp_path / "disk").mkdir()
+    private = ("unshare", "--mount", *(() if os.geteuid() == 0 else ("--map-root-user",)))
+    mount = "mount -t tmpfs -o size=200k small disk"
+    if subprocess.call([*private, *mount.split()], cwd=tmp_path) != 0:
+        pytest.skip("needs a mount namespace of its own")
+    (tmp_path / name).write_bytes(OLDER)
+    noise = f"{PATTERN},noise=alls=99:allf=t"
+    source = clip(tmp_path / "in.mp4", pattern=noise, seconds=9, sound=True)
+    script = f'{mount} && cp {name} disk && cd disk || exit; "$@"; status=$?; cp * ..; exit $status'
+    command = (CLIENT, "upscale", source, name, "-y", "--exit", 1, "--address", daemon.address)
+
+    said = run(*private, "sh", "-c", script, "sh", *command, status=1, cwd=tmp_path).stderr
+
+    assert f"cannot write '{name}': No space left on device" in said
+    assert 0 < kept_frames(said, tmp_path / name) < 90
 
 
 def test_ctrl_c_leaves_a_playable_part_and_no_daemon(tmp_path):

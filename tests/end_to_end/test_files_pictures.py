@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from media import difference, frame_times, video_stream
+from media import clip, difference, ffmpeg, frame_times, video_stream
 from PIL import Image, ImageCms, ImageOps
 from programs import SAMPLES
 
@@ -70,6 +70,28 @@ def test_alpha_is_kept(daemon, tmp_path, photograph, name, mode):
     assert set(alpha[:, 44:].flat) == {255}
 
 
+@pytest.mark.parametrize("name", ["a.png", "a.webp"])
+def test_what_transparency_hides_does_not_darken_an_edge(daemon, tmp_path, name):
+    picture = Image.new("RGBA", (24, 24), (0, 0, 0, 0))
+    picture.paste((250, 220, 30, 255), (7, 7, 17, 17))
+    picture.save(tmp_path / name, lossless=True)
+    daemon.client("upscale", tmp_path / name, tmp_path / "out.png")
+    pixels = np.asarray(Image.open(tmp_path / "out.png"), int)
+    assert np.abs(pixels[pixels[..., 3] > 8][:, :3] - (250, 220, 30)).max() < 8
+
+
+def test_a_webm_keeps_its_alpha(daemon, tmp_path):
+    half_clear = "color=size=32x16,format=yuva420p,geq=lum=99:cb=128:cr=128:a='255*gt(X,15)'"
+    source = clip(tmp_path / "in.webm", pattern=half_clear, seconds=0.08)
+    daemon.client("upscale", source, tmp_path / "out.webm")
+    read = ("-c:v", "libvpx-vp9", "-i", tmp_path / "out.webm", "-pix_fmt", "rgba", "-f", "rawvideo")
+    alpha = np.frombuffer(ffmpeg(*read, "-"), np.uint8).reshape(2, 32, 64, 4)[..., 3]
+    assert alpha[..., :26].max() < 5
+    assert alpha[..., 38:].min() > 250
+    lost = daemon.client("upscale", source, tmp_path / "out.mp4").stderr
+    assert "leaving out the transparency" in lost
+
+
 def test_every_alpha_value_comes_back_exactly(daemon, tmp_path):
     pixels = np.full((4, 256 * 8, 4), 255, np.uint8)
     pixels[..., 3] = np.repeat(np.arange(256), 8)
@@ -114,11 +136,28 @@ def test_a_colour_profile_is_kept(daemon, tmp_path, photograph, suffix):
     assert Image.open(tmp_path / f"out.{suffix}").info["icc_profile"] == profile
 
 
-def test_a_second_picture_inside_a_jpeg_is_not_a_frame(daemon, tmp_path, photograph):
-    source = tmp_path / "in.jpg"
+@pytest.mark.parametrize("name", ["in.jpg", "in.JFIF"])
+def test_a_second_picture_inside_a_jpeg_is_not_a_frame(daemon, tmp_path, photograph, name):
+    source = tmp_path / name
     photograph.save(source, "MPO", save_all=True, append_images=[Image.new("L", (16, 16))])
     daemon.client("upscale", source, tmp_path / "out.jpg")
     assert difference(halved(tmp_path / "out.jpg"), photograph) < 12
+
+
+def test_an_animated_png_with_a_large_profile_stays_animated(daemon, tmp_path):
+    first, second = (Image.new("RGB", (15, 9), colour) for colour in ("red", "navy"))
+    profile = np.random.default_rng(1).bytes(3000)
+    first.save(
+        tmp_path / "in.png",
+        save_all=True,
+        append_images=[second],
+        duration=100,
+        icc_profile=profile,
+    )
+    daemon.client("upscale", tmp_path / "in.png", tmp_path / "out.png")
+    animation = Image.open(tmp_path / "out.png")
+    animation.seek(1)
+    assert difference(animation.convert("RGB").reduce(2), second) <= 1
 
 
 def test_an_animated_gif_keeps_its_frames_and_their_lengths(daemon, tmp_path):

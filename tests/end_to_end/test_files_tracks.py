@@ -168,6 +168,15 @@ def test_webm_gets_opus_and_webvtt(daemon, tmp_path, film):
     assert "leaving out cover art" in result.stderr
 
 
+@pytest.mark.parametrize("samples", ["s16", "s32"])
+def test_a_discs_pcm_loses_nothing_in_matroska(daemon, tmp_path, samples):
+    sound = ("-c:a", "pcm_bluray", "-af", "volume=0.77", "-sample_fmt", samples, "-ac", 6)
+    source = clip(tmp_path / "in.m2ts", "-c:v", "libx264", *sound, sound=True)
+    assert "(pcm_bluray) to flac" in daemon.client("upscale", source, tmp_path / "out.mkv").stderr
+    before, after = (ffmpeg("-i", p, "-f", "s24le", "-") for p in (source, tmp_path / "out.mkv"))
+    assert after[: len(before)] == before
+
+
 def test_y4m_names_the_sound_that_it_leaves_out(daemon, tmp_path, film):
     result = daemon.client("upscale", film, tmp_path / "out.y4m")
     assert "leaving out audio track 1 (aac, eng)" in result.stderr

@@ -132,6 +132,13 @@ def test_a_skipped_frame_repeats_the_last_picture_at_its_own_time(players, tmp_p
     assert np.sum(np.diff(levels) == 0) == summary["skipped_frames"] > 0
 
 
+def test_the_exit_gives_way_to_the_frame_rate(players, tmp_path):
+    players.install(script="cat > /dev/null")
+    fast = clip(tmp_path / "in.y4m", pattern="testsrc2=size=640x360:rate=250", seconds=0.3)
+    *shallower, deepest = json.loads(players.play(fast, "--json").stdout)["frames_by_exit"]
+    assert sum(shallower) > deepest
+
+
 @pytest.mark.parametrize("degrees", [0, 90, 180])
 def test_shape_and_way_up_reach_the_player(players, tmp_path, degrees):
     source = tmp_path / "turned.mp4"

@@ -75,7 +75,7 @@ def test_a_simulated_phone_at_work_in_a_wide_terminal_and_a_narrow_one(terminal,
         command = [CLIENT, "upscale", source, "-", "--live", "--address", phone.address]
         with subprocess.Popen(command, stdout=subprocess.DEVNULL) as stream:
             terminal.top(phone)
-            wide = terminal.wait_for(rf"^frames/s +10\.0 +[{BLOCKS}]{{64}} 0\.0 to 1\d\.0")
+            wide = terminal.wait_for(rf"^frames/s +10\.0 +[{BLOCKS}]{{64}} 0\.0 to 1\d\.\d")
             terminal.resize(34, 14)
             narrow = terminal.wait_for(rf"^frames/s +10\.0 +[{BLOCKS}]{{13}} *\n(.*\n)*exit \d: ")
             terminal.resize(3, 2)

@@ -11,6 +11,10 @@
 
 #include "client/terminal/interrupt.h"
 
+extern "C" {
+#include <libavutil/opt.h>
+}
+
 namespace ebbscale::client {
 namespace {
 
@@ -41,8 +45,8 @@ Demuxer::Demuxer(const std::string& path, int size_divisor)
   size_limit_.check(video_->codecpar->width, video_->codecpar->height);
   timelines_.resize(container_->nb_streams);
   // Phones append a depth map or a gain map to a JPEG, which libav takes for a second frame.
-  first_frame_only_ =
-      video_->codecpar->codec_id == AV_CODEC_ID_MJPEG && av_match_ext(path.c_str(), "jpg,jpeg,mpo");
+  first_frame_only_ = video_->codecpar->codec_id == AV_CODEC_ID_MJPEG &&
+                      av_match_ext(path.c_str(), "jpg,jpeg,jfif,mpo");
 }
 
 void Demuxer::open(const std::string& path) {
@@ -59,7 +63,8 @@ void Demuxer::open(const std::string& path) {
   const std::string url = "file:" + (path == "-" ? "/dev/stdin" : path);
   const std::string unreadable = name_ + " is not a video or a picture that can be read";
   take_logged_error();
-  const int opened = avformat_open_input(&container, url.c_str(), nullptr, options.get());
+  const int opened =
+      avformat_open_input(&container, url.c_str(), reader.animated_png(), options.get());
   container_.reset(container);
   size_limit_.check_libav();
   check(opened, unreadable);
@@ -147,6 +152,7 @@ Packet Demuxer::read() {
     if (cut_short()) fault_ = "the file is cut short";
     return nullptr;
   }
+  if (packet->pos >= 0) last_position_ = packet->pos;
   read_up_to_ = std::max<std::int64_t>(packet->pos, 0) + packet->size;
   if (broadcast()) {
     close_jumps(*packet);
@@ -161,16 +167,31 @@ std::string Demuxer::logged_damage() const {
   return among(container_->iformat->name, "matroska") ? take_container_error() : "";
 }
 
-// libav reports a clean end for both of these.
+// libav reports a clean end for all of these.
 bool Demuxer::cut_short() const {
   if (among(container_->iformat->name, "yuv4mpegpipe")) {
     return avio_tell(container_->pb) > read_up_to_;
   }
+  const std::int64_t size = container_->pb ? avio_size(container_->pb) : 0;
+  if (size <= 0) return false;
+  if (among(container_->iformat->name, "gif")) {
+    const auto ends_at = [&](std::int64_t position) {
+      return avio_seek(container_->pb, position, SEEK_SET) >= 0 && avio_r8(container_->pb) == ';';
+    };
+    return size > read_up_to_ && !ends_at(read_up_to_) && !ends_at(size - 1);
+  }
+  if (among(container_->iformat->name, "mpegts")) {
+    // A recording may stop at any packet, but not within one. libav's positions are a packet's
+    // start, except where packets have a checksum after them.
+    constexpr std::int64_t with_checksum = 204;
+    std::int64_t packet = 0;
+    av_opt_get_int(container_->priv_data, "ts_packetsize", 0, &packet);
+    return packet > 0 && packet != with_checksum && (size - last_position_) % packet != 0;
+  }
   if (!among(container_->iformat->name, "mov,avi")) return false;
   const AVIndexEntry* last =
       avformat_index_get_entry(video_, avformat_index_get_entries_count(video_) - 1);
-  const std::int64_t size = avio_size(container_->pb);
-  return last && size > 0 && last->pos + last->size > size;
+  return last && last->pos + last->size > size;
 }
 
 // Timestamps start again where two recordings were joined. The first track to meet the jump

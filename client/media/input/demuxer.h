@@ -60,7 +60,8 @@ class Demuxer {
   std::unique_ptr<AVFormatContext, Release<avformat_close_input>> container_;
   AVStream* video_ = nullptr;
   bool first_frame_only_ = false;
-  std::int64_t read_up_to_ = -1;  // the end of the latest packet, in bytes
+  std::int64_t read_up_to_ = -1;    // the end of the latest packet, in bytes
+  std::int64_t last_position_ = 0;  // its start
   std::string fault_;
   std::string early_fault_;  // met while libav read ahead to learn about the tracks
   std::vector<Timeline> timelines_;

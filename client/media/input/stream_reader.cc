@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <vector>
 
 namespace ebbscale::client {
 
@@ -60,6 +61,16 @@ bool StreamReader::read_y4m_header() {
   }
   dropped_ -= std::ssize(head_);
   return true;
+}
+
+const AVInputFormat* StreamReader::animated_png() const {
+  constexpr int enough = 1 << 20;
+  if (head_ != "\x89") return nullptr;
+  std::vector<unsigned char> start(enough + AVPROBE_PADDING_SIZE);
+  const ssize_t size = pread(file_.get(), start.data(), enough, 0);
+  const AVProbeData probe{"", start.data(), static_cast<int>(size)};
+  const AVInputFormat* format = size > 0 ? av_probe_input_format(&probe, 1) : nullptr;
+  return format && among(format->name, "apng") ? format : nullptr;
 }
 
 int StreamReader::read_file(void* data, int size) {

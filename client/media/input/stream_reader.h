@@ -19,6 +19,9 @@ class StreamReader {
   ~StreamReader();
 
   bool empty() const { return head_.empty(); }
+  // APNG's reader, for a file that is one; else null. libav takes it for a still picture if a
+  // colour profile comes before the sign of its animation.
+  const AVInputFormat* animated_png() const;
   // Null for any other input, which libav had better open by name.
   AVIOContext* context() const { return context_; }
 

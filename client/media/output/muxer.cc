@@ -6,6 +6,10 @@
 #include <filesystem>
 #include <utility>
 
+extern "C" {
+#include <libavutil/imgutils.h>
+}
+
 namespace ebbscale::client {
 namespace {
 
@@ -15,6 +19,13 @@ AVFormatContext* make_container(const AVOutputFormat* format) {
   // Y4M above 8 bits is an extension of that format, though every reader knows it.
   allocated(container)->strict_std_compliance = FF_COMPLIANCE_UNOFFICIAL;
   return container;
+}
+
+int size_in_file(const AVPacket& packet, const AVCodecParameters& track) {
+  // Y4M's packets only point to their frames.
+  if (track.codec_id != AV_CODEC_ID_WRAPPED_AVFRAME) return packet.size;
+  return av_image_get_buffer_size(static_cast<AVPixelFormat>(track.format), track.width,
+                                  track.height, 1);
 }
 
 }  // namespace
@@ -102,7 +113,7 @@ void Muxer::write(AVPacket& packet, AVRational time_base, AVStream& stream) {
   // the index is taken first, and a full disk is met while the file can still be finished.
   constexpr int index_bytes = 64;
   if (std::exchange(full_, true)) throw std::runtime_error("cannot write " + file_.name());
-  promised_bytes_ += packet.size + index_bytes;
+  promised_bytes_ += size_in_file(packet, *stream.codecpar) + index_bytes;
   file_.reserve(promised_bytes_);
   full_ = false;
 

@@ -33,6 +33,7 @@ fs::path partial_name(fs::path path, int attempt) {
 
 OutputFile::OutputFile(const std::string& path, const std::string& input_path, bool overwrite)
     : name_(path == "-" ? "stdout" : "'" + path + "'"), path_(path), overwrite_(overwrite) {
+  if (path.empty()) throw std::invalid_argument("the output's name is empty; name a file");
   std::error_code unknown;
   const fs::path target = path == "-" ? "/dev/stdout" : path;
   const fs::file_status status = fs::status(target, unknown);

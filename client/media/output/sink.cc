@@ -25,11 +25,17 @@ bool has_transparency(const VideoInfo& video) {
   return false;
 }
 
+// An animated PNG is named as a still one is.
+bool stays_animated(const Source& source, const std::string& path) {
+  return source.input().video().codecpar->codec_id == AV_CODEC_ID_APNG &&
+         av_match_ext(path.c_str(), "png");
+}
+
 }  // namespace
 
 Sink::Sink(Source& source, const std::string& path, OutputFile& file, const EncoderChoice& choice)
     : file_(file),
-      muxer_(path, file),
+      muxer_(stays_animated(source, path) ? "output.apng" : path, file),
       video_(source, choice, muxer_),
       side_tracks_(source, muxer_, notes_) {
   if (muxer_.single_picture() && !source.single_frame()) {

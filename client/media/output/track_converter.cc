@@ -19,6 +19,12 @@ int sample_rate_for(const AVCodec& codec, int wanted) {
   return wanted;
 }
 
+AVCodecID sound_codec_for(const Muxer& muxer) {
+  // What Matroska cannot hold is mostly a disc's PCM, which need lose nothing.
+  if (muxer.is("matroska")) return AV_CODEC_ID_FLAC;
+  return muxer.is("mpegts") ? AV_CODEC_ID_AAC : muxer.container().oformat->audio_codec;
+}
+
 class SoundConverter : public Track {
  public:
   SoundConverter(const AVStream& from, const AVCodec& codec, Muxer& muxer)
@@ -27,7 +33,7 @@ class SoundConverter : public Track {
         encoder_(allocated(avcodec_alloc_context3(&codec))),
         filter_(stream_.time_base, [this](Frame frame) { encode(frame.get()); }) {
     // The MPEG audio codecs stop at stereo.
-    const int most_channels = among(avcodec_get_name(codec.id), "aac,opus,vorbis") ? 8 : 2;
+    const int most_channels = among(avcodec_get_name(codec.id), "aac,flac,opus,vorbis") ? 8 : 2;
     const int channels = std::min(decoder_->ch_layout.nb_channels, most_channels);
     av_channel_layout_default(&encoder_->ch_layout, channels);
     // libav's usual layouts for three and four channels are not those of Opus.
@@ -35,7 +41,9 @@ class SoundConverter : public Track {
     if (channels == 4) av_channel_layout_from_string(&encoder_->ch_layout, "quad");
     encoder_->time_base = stream_.time_base;
     encoder_->sample_rate = stream_.time_base.den;
-    encoder_->sample_fmt = codec.sample_fmts[0];
+    const bool deep = av_get_bytes_per_sample(decoder_->sample_fmt) > 2;
+    encoder_->sample_fmt =
+        codec.id == AV_CODEC_ID_FLAC && deep ? AV_SAMPLE_FMT_S32 : codec.sample_fmts[0];
     encoder_->bit_rate = std::min(96000, 4 * encoder_->sample_rate) * channels;
     Options options;
     muxer.open_encoder(*encoder_, options, stream_);
@@ -75,7 +83,8 @@ class SoundConverter : public Track {
     check(avcodec_send_frame(encoder_.get(), frame), failure);
     const Packet packet = make_packet();
     while (avcodec_receive_packet(encoder_.get(), packet.get()) >= 0) {
-      muxer_.write(*packet, encoder_->time_base, stream_);
+      // FLAC ends with an empty packet, which only brings a checksum for the header.
+      if (packet->size > 0) muxer_.write(*packet, encoder_->time_base, stream_);
     }
   }
 
@@ -130,8 +139,7 @@ std::unique_ptr<Track> make_converter(const AVStream& from, Muxer& muxer) {
   const AVCodecID id = from.codecpar->codec_id;
   if (!avcodec_find_decoder(id)) return nullptr;
   if (from.codecpar->codec_type == AVMEDIA_TYPE_AUDIO) {
-    const AVCodec* codec = avcodec_find_encoder(
-        muxer.is("mpegts") ? AV_CODEC_ID_AAC : muxer.container().oformat->audio_codec);
+    const AVCodec* codec = avcodec_find_encoder(sound_codec_for(muxer));
     if (!codec) return nullptr;
     return std::make_unique<SoundConverter>(from, *codec, muxer);
   }

@@ -32,7 +32,8 @@ std::string output_chain(const PixelFormat& from, const Orientation& turn, const
 // Tags that described the source's encoding would be wrong about ours.
 void copy_lasting_tags(const AVStream& from, AVStream& to) {
   av_dict_copy(&to.metadata, from.metadata, 0);
-  for (const char* stale : {"encoder", "BPS", "DURATION", "NUMBER_OF_", "_STATISTICS_"}) {
+  for (const char* stale :
+       {"encoder", "alpha_mode", "BPS", "DURATION", "NUMBER_OF_", "_STATISTICS_"}) {
     while (const auto* entry = av_dict_get(to.metadata, stale, nullptr, AV_DICT_IGNORE_SUFFIX)) {
       av_dict_set(&to.metadata, std::string(entry->key).c_str(), nullptr, 0);
     }
