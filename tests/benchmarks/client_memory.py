@@ -10,7 +10,7 @@ from media import ffmpeg
 from memory_rig import capped, measure, write_oversized
 from programs import Daemon
 
-SHORT_S = 30
+SHORT_S = 20
 MOST_GROWTH = 1.05
 SLOWEST_REFUSAL_S = 1
 # What is in the file, the output's extension, and whether the video lasts as long as the sound.
@@ -23,25 +23,30 @@ CASES = (
 )
 
 
-def write_film(path, seconds, with_tracks, whole_video):
-    video_s = seconds if whole_video else 2
-    inputs = ["-f", "lavfi", "-t", video_s, "-i", "testsrc2=size=160x96:rate=25"]
-    if with_tracks:
-        words = path.with_suffix(".srt")
-        words.write_text("1\n00:00:01,000 --> 00:00:02,000\nThe only line.\n\n")
-        inputs += ["-f", "lavfi", "-t", seconds, "-i", "anoisesrc", "-i", words, "-ac", 2]
-        inputs += ["-c:a", "libopus", "-b:a", "500k", "-compression_level", 0]
-    ffmpeg(*inputs, "-preset", "ultrafast", "-y", path)
+def write_parts(folder):
+    """Two seconds of video, two of sound, and one subtitle."""
+    ffmpeg("-f", "lavfi", "-t", 2, "-i", "testsrc2=size=96x64:rate=25", folder / "video.mkv")
+    sound = ("-ac", 2, "-c:a", "libopus", "-b:a", "500k", "-vbr", "off")
+    ffmpeg("-f", "lavfi", "-t", 2, "-i", "anoisesrc", *sound, folder / "sound.mka")
+    (folder / "words.srt").write_text("1\n00:00:01,000 --> 00:00:02,000\nThe only line.\n\n")
+
+
+def write_film(folder, seconds, with_tracks, whole_video):
+    repeated = ("-stream_loop", seconds // 2 - 1)
+    video = (*(repeated if whole_video else ()), "-i", "video.mkv")
+    tracks = (*repeated, "-i", "sound.mka", "-i", "words.srt") if with_tracks else ()
+    ffmpeg(*video, *tracks, "-c", "copy", "-y", "in.mkv", cwd=folder)
 
 
 def growth_holds(daemon, folder):
     print(f"| Input | Output | {SHORT_S} s, MB | {10 * SHORT_S} s, MB | Ratio |")
     print("| --- " * 5 + "|")
+    write_parts(folder)
     worst = 0
     for name, extension, whole_video in CASES:
         peaks_mb = []
         for seconds in (SHORT_S, 10 * SHORT_S):
-            write_film(folder / "in.mkv", seconds, "sound" in name, whole_video)
+            write_film(folder, seconds, "sound" in name, whole_video)
             files = (folder / "in.mkv", folder / f"out.{extension}", "-y")
             peaks_mb.append(measure(daemon, *files, "--exit=1")[1])
         short, long = peaks_mb
