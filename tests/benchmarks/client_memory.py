@@ -25,7 +25,7 @@ CASES = (
 
 def write_parts(folder):
     """Two seconds of video, two of sound, and one subtitle."""
-    ffmpeg("-f", "lavfi", "-t", 2, "-i", "testsrc2=size=96x64:rate=25", folder / "video.mkv")
+    ffmpeg("-f", "lavfi", "-t", 2, "-i", "testsrc2=size=160x96:rate=2", folder / "video.mkv")
     sound = ("-ac", 2, "-c:a", "libopus", "-b:a", "500k", "-vbr", "off")
     ffmpeg("-f", "lavfi", "-t", 2, "-i", "anoisesrc", *sound, folder / "sound.mka")
     (folder / "words.srt").write_text("1\n00:00:01,000 --> 00:00:02,000\nThe only line.\n\n")

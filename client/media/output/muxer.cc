@@ -135,11 +135,20 @@ void Muxer::write(AVPacket& packet, AVRational time_base, AVStream& stream) {
   }
   last_dts = packet.dts;
   take_logged_error();
-  if (!to_player()) return check_written(av_interleaved_write_frame(container_.get(), &packet));
-  // Interleaving would hold seconds of raw video back, in wait for the next subtitle.
-  check_written(av_write_frame(container_.get(), &packet));
-  if (stream.codecpar->codec_type == AVMEDIA_TYPE_VIDEO) {
-    check_written(av_write_frame(container_.get(), nullptr));
+  const bool video = stream.index == 0;
+  if (to_player()) {
+    // Interleaving would hold seconds of raw video back, in wait for the next subtitle.
+    check_written(av_write_frame(container_.get(), &packet));
+    if (video) check_written(av_write_frame(container_.get(), nullptr));
+    return;
+  }
+  // For VP8 and VP9, libav would hold all the sound that outlasts the video, in wait for a frame.
+  constexpr double longest_wait_s = 20;
+  const double time_s = packet.dts * av_q2d(stream.time_base);
+  if (video || !waiting_since_s_) waiting_since_s_ = time_s;
+  check_written(av_interleaved_write_frame(container_.get(), &packet));
+  if (time_s > *waiting_since_s_ + longest_wait_s) {
+    check_written(av_interleaved_write_frame(container_.get(), nullptr));
   }
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <stdexcept>
 #include <string>
 #include <vector>
@@ -49,6 +50,7 @@ class Muxer {
   std::unique_ptr<AVFormatContext, Close> container_;
   AVCodecID usual_video_codec_ = AV_CODEC_ID_NONE;
   std::vector<std::int64_t> last_dts_;
+  std::optional<double> waiting_since_s_;  // for a packet of the video, which is the first stream
   std::int64_t promised_bytes_ = 0;
   bool full_ = false;
   bool open_ = false;
