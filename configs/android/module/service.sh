@@ -1,0 +1,9 @@
+#!/system/bin/sh
+# shellcheck shell=sh
+# Run at each boot by Magisk or KernelSU. Where init has not read initrc/, a loop stands in for it.
+module=${0%/*}
+
+[ "$(getprop ebbscale.route)" = module ] && exit
+until [ "$(getprop sys.boot_completed)" = 1 ]; do sleep 1; done
+exec setsid sh "$module/share/ebbscale/configs/android/keep_running.sh" \
+  "$module/bin/ebbscaled" /data/adb/ebbscale
