@@ -6,12 +6,12 @@ pkg_check_modules(LIBAV REQUIRED IMPORTED_TARGET libavformat>=59.27 libavcodec l
 file(GLOB sources CONFIGURE_DEPENDS */*.cc */*/*.cc)
 add_library(ebbscale_client STATIC ${sources})
 target_link_libraries(ebbscale_client PUBLIC ebbscale_proto fmt::fmt
-                      PRIVATE PkgConfig::LIBAV nlohmann_json::nlohmann_json)
+                      PRIVATE PkgConfig::LIBAV nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus)
 
 add_executable(ebbscale main.cc)
 target_link_libraries(ebbscale PRIVATE ebbscale_client CLI11::CLI11)
 install(TARGETS ebbscale)
 
-# These run once, and their flag parser and JSON writer are slow to optimise.
+# These run once, and their flag parser, JSON writer and TOML reader are slow to optimise.
 file(GLOB commands CONFIGURE_DEPENDS commands/*.cc)
-set_source_files_properties(main.cc ${commands} PROPERTIES COMPILE_OPTIONS -O0)
+set_source_files_properties(main.cc ${commands} phone/own_files.cc PROPERTIES COMPILE_OPTIONS -O0)

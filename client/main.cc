@@ -21,7 +21,8 @@ int run(int argc, char** argv) {
   app.require_subcommand(0, 1);
   app.footer("Example:\n  ebbscale upscale holiday.mp4 holiday-2x.mp4");
   SharedOptions shared;
-  add_address(app, shared);
+  if (const char* serial = std::getenv("ANDROID_SERIAL")) shared.daemon.serial = serial;
+  add_destination(app, shared);
 
   add_video_commands(app, shared);
   add_live_commands(app, shared);

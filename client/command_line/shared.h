@@ -10,16 +10,18 @@
 
 namespace ebbscale::client {
 
-inline void add_address(CLI::App& command, SharedOptions& shared) {
+inline void add_destination(CLI::App& command, SharedOptions& shared) {
   command
       .add_option("--address", shared.daemon.address, "The daemon: unix:PATH or unix-abstract:NAME")
       ->type_name("ADDRESS");
+  command.add_option("-s", shared.daemon.serial, "The phone (default: $ANDROID_SERIAL)")
+      ->type_name("SERIAL");
 }
 
 inline CLI::App& add_command(CLI::App& app, SharedOptions& shared, const std::string& name,
                              const std::string& purpose, const std::string& examples) {
   CLI::App& command = *app.add_subcommand(name, purpose)->footer("Examples:\n" + examples);
-  add_address(command, shared);
+  add_destination(command, shared);
   command.add_flag("--json", shared.json, "Print the result as one JSON object");
   return command;
 }

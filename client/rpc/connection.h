@@ -21,15 +21,16 @@ class UpscaleRequest;
 
 namespace ebbscale::client {
 
-// Finds a daemon: the one at `address`; if that is empty, the local one; else a private one.
+// Finds a daemon, the first of: the one at the address, the one on the phone with that serial, the
+// local one, that of the only attached phone that runs one, a private one.
 // A `model_file` always takes a private daemon, because no other accepts a model from a client.
 class Connection {
  public:
   explicit Connection(const Destination& destination, const std::string& model_file = "");
   ~Connection();
 
-  // "the daemon at unix:/run/x", "a private daemon".
-  const std::string& description() const { return description_; }
+  // "the daemon at unix:/run/x", "the daemon on phone 9A271FFAZ", "a private daemon".
+  const std::string& description() const;
   v1::Status status() const;
   v1::History history() const;
   v1::Trace trace() const;
@@ -43,10 +44,12 @@ class Connection {
   friend class FrameStream;
   struct Channel;
 
+  void use_address(const std::string& address);
+  void use_phone(const std::string& serial);
   bool use_local_daemon();
+  bool use_only_phone();
   void use_private_daemon(const std::string& model_file);
 
-  std::string description_;
   std::unique_ptr<Channel> channel_;
 };
 

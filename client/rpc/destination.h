@@ -7,6 +7,7 @@ namespace ebbscale::client {
 
 struct Destination {
   std::string address;
+  std::string serial;  // of a phone; the address comes first
 };
 
 }  // namespace ebbscale::client

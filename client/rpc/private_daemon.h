@@ -3,11 +3,18 @@
 #include <filesystem>
 #include <string>
 
+#include "client/rpc/scratch.h"
 #include "proto/unix_socket.h"
 
 namespace ebbscale::client {
 
-// The `ebbscaled` beside this program, serving only this process and dying with it.
+// The `ebbscaled` beside this program.
+std::filesystem::path daemon_program();
+
+// Its last line on stderr, without its name.
+std::string daemon_complaint(const std::string& line);
+
+// That program, serving only this process and dying with it.
 // Create it on the main thread: the kernel ties the child's life to the thread that forked it.
 class PrivateDaemon {
  public:
@@ -21,11 +28,11 @@ class PrivateDaemon {
   // Throws the daemon's own last words if it has exited.
   void check_running();
   // Call once connected, so that not even a client that is killed leaves files behind.
-  void remove_socket();
+  void remove_socket() { folder_.remove(); }
 
  private:
-  std::filesystem::path folder_;
-  proto::Descriptor log_;
+  PrivateFolder folder_;
+  MemoryFile log_;
   pid_t pid_ = -1;
 };
 

@@ -1,0 +1,53 @@
+// Installs, starts, stops and removes the daemon on a phone, through configs/android/control.sh.
+// Only fixed words and hashes go into a command line there.
+#pragma once
+
+#include <string>
+
+#include "client/adb/phone.h"
+#include "client/phone/bundle.h"
+#include "client/phone/survey.h"
+#include "client/rpc/destination.h"
+
+namespace ebbscale::client {
+
+// The phone that the user means. Throws std::invalid_argument if they named an address.
+Phone choose_phone(const Destination& destination);
+
+class Control {
+ public:
+  // Surveys the phone, which changes nothing but may have su ask its owner.
+  explicit Control(Phone phone);
+
+  const Phone& phone() const { return phone_; }
+  const Survey& survey() const { return survey_; }
+  // Throws if there may be a module that only root could see.
+  void check_sees_all() const;
+  // Throws if nothing is installed.
+  Route installed_route() const;
+
+  // Starts the new daemon too. If that fails, what was there before is put back.
+  void install(Route route, const Files& files, bool keep_own_files);
+  void start(Route route);
+  void stop(Route route);
+  void remove(Route route);
+  void remove_staged_files() const;
+
+  void disable_verity();
+  void reboot();
+
+ private:
+  void take_survey();
+  void make_adb_root(bool root);
+  // Becomes the user that the route's files belong to, able to write them if `changing`.
+  void prepare(Route route, bool changing);
+  void act(std::string_view verb, Route route, std::string_view more,
+           const std::string& failure) const;
+  Invocation script(const std::string& arguments, bool by_su) const;
+
+  Phone phone_;
+  std::string script_;
+  Survey survey_;
+};
+
+}  // namespace ebbscale::client

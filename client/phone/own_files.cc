@@ -1,0 +1,110 @@
+#include "client/phone/own_files.h"
+
+#include <fmt/core.h>
+#include <toml++/toml.h>
+
+#include <algorithm>
+#include <set>
+#include <sstream>
+
+#include "client/adb/process.h"
+#include "client/rpc/private_daemon.h"
+
+namespace ebbscale::client {
+namespace {
+
+namespace fs = std::filesystem;
+
+// The daemon is the judge of its config. With an empty state folder, `restore` does no more than
+// read it.
+toml::table checked_config(const fs::path& file) {
+  const std::string text = read_file(file, "the config");
+  const PrivateFolder nothing;
+  const Outcome check =
+      run_program({.words = {daemon_program(), "restore", "--config", fs::absolute(file),
+                             "--state-dir", nothing.path(), "--sysfs-root", nothing.path()}});
+  if (!check.ok()) throw std::invalid_argument(daemon_complaint(check.complaint));
+  return toml::parse(text);
+}
+
+toml::table& section(toml::table& config, std::string_view name) {
+  config.insert(name, toml::table());
+  return *config[name].as_table();
+}
+
+// ONNX names a tensor's weights file in an entry whose key is "location". Finding those bytes
+// spares the client a whole ONNX reader, and the caller drops any name that is not a file.
+std::set<std::string> weights_files(std::string_view model) {
+  constexpr std::string_view entry = "\x0a\x08location\x12";
+  std::set<std::string> names;
+  for (auto at = model.find(entry); at != model.npos; at = model.find(entry, at)) {
+    at += entry.size();
+    std::size_t length = 0;
+    for (int shift = 0; shift < 14 && at < model.size(); shift += 7) {  // a varint
+      const unsigned char byte = model[at++];
+      length |= static_cast<std::size_t>(byte & 0x7f) << shift;
+      if (byte < 0x80) break;
+    }
+    names.emplace(model.substr(at, length));
+  }
+  return names;
+}
+
+// Returns its path from the config. Each model has a folder, so that weights files cannot clash.
+std::string add_model(Files& files, const fs::path& file, int number) {
+  const fs::path folder = fmt::format("models/{}", number);
+  std::string name = file.filename();
+  std::ranges::replace_if(
+      name, [](unsigned char c) { return c < ' ' || c > '~'; }, '_');
+  const std::string& model = files["etc" / folder / name] = read_file(file, "the model");
+  const fs::path home = fs::canonical(fs::absolute(file).parent_path());
+  for (const std::string& location : weights_files(model)) {
+    std::error_code not_a_name;
+    const fs::path inside = fs::path(location).lexically_normal();
+    const fs::path weights = fs::canonical(home / inside, not_a_name);
+    // As the daemon does, go no further than the model's folder.
+    if (not_a_name || !fs::is_regular_file(weights) || inside.is_absolute() ||
+        *inside.begin() == ".." || *weights.lexically_relative(home).begin() == ".." ||
+        location.find('\n') != location.npos) {
+      continue;
+    }
+    files["etc" / folder / inside] = read_file(weights, "the weights");
+  }
+  return folder / name;
+}
+
+}  // namespace
+
+Files gather(const OwnFiles& own, bool may_set_clocks) {
+  toml::table config = own.config.empty() ? toml::table() : checked_config(own.config);
+  config.insert("version", 1);
+  if (!may_set_clocks) section(config, "clocks").insert_or_assign("control", false);
+
+  Files files;
+  const fs::path beside_config = fs::path(own.config).parent_path();
+  if (const auto profile = config["thermal"]["profile"].value<std::string>()) {
+    files["etc/profile.toml"] = read_file(beside_config / *profile, "the device profile");
+    section(config, "thermal").insert_or_assign("profile", "profile.toml");
+  }
+
+  std::map<std::string, fs::path> models;
+  for (const auto& [name, path] : section(config, "models")) {
+    models[std::string(name.str())] = beside_config / path.value_or(std::string());
+  }
+  for (const std::string& text : own.models) {
+    const auto split = text.find('=');
+    if (split == 0 || split == text.npos || fs::exists(text)) {
+      models[fs::path(text).stem()] = text;
+    } else {
+      models[text.substr(0, split)] = text.substr(split + 1);
+    }
+  }
+  int number = 0;
+  for (const auto& [name, file] : models) {
+    section(config, "models").insert_or_assign(name, add_model(files, file, ++number));
+  }
+  files["etc/ebbscaled.toml"] = (std::ostringstream() << config << '\n').str();
+  return files;
+}
+
+}  // namespace ebbscale::client
