@@ -1,0 +1,91 @@
+"""The user's own files, upgrades, and deploys that fail."""
+
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+
+from heat_rig import cut_model, until
+from programs import ROOT
+
+STAGING = "/data/local/tmp/ebbscale-staging"
+
+
+def models(phone):
+    return {model["name"]: len(model["exits"]) for model in phone.json("status")["models"]}
+
+
+def test_own_files_arrive_whole_and_outlast_an_upgrade_and_a_failed_one(plug_in, quick, tmp_path):
+    phone = plug_in("magisk")
+    folder = tmp_path / "$(touch x) '한글'"
+    folder.mkdir()
+    shutil.copy(ROOT / "tests/models/long_skip_dynamo.onnx", folder / "a; `b`.onnx")
+    shutil.copy(ROOT / "tests/models/long_skip_dynamo.onnx.data", folder)
+    profile = "name = 'mine'\ngpu = {sensors = ['gpuss-0'], critical_c = 80}\n"
+    (folder / "my phone.toml").write_text(profile)
+    cut_model(folder / "small.onnx", exits=2)
+    config = folder / "config.toml"
+    config.write_text(quick[1].read_text() + "thermal.profile = 'my phone.toml'\n")
+
+    phone.deploy("--config", config, "--model", f'"; $HOME={folder}/a; `b`.onnx')
+    served = {"video": 2, "clean": 2, '"; $HOME': 1}
+    assert (models(phone), phone.json("status")["profile"]) == (served, "mine")
+
+    before = phone.daemons()
+    assert "keep its config" in phone.deploy().stderr
+    assert models(phone) == served
+    assert len(phone.daemons()) == 1 and phone.daemons() != before
+
+    installed = phone.files()
+    (tmp_path / "broken.onnx").write_text("not a model")
+    said = phone.deploy(*quick, "--model", tmp_path / "broken.onnx", status=1).stderr
+    assert "broken.onnx" in said and "the earlier install is back" in said
+    assert (models(phone), phone.files()) == (served, installed)
+
+
+def test_a_first_deploy_that_fails_leaves_nothing(plug_in, quick):
+    phone = plug_in("userdebug")
+    phone.driver.unlink()
+    said = phone.deploy(*quick, "--reboot", status=1).stderr
+    assert "no OpenCL library found" in said and "nothing is left installed" in said
+    assert (phone.files(), phone.daemons()) == (phone.as_new, [])
+
+
+def test_the_phone_finishes_a_deploy_by_itself_if_the_cable_is_pulled(plug_in, quick):
+    phone = plug_in("magisk")
+    work = phone.folder / "data/adb/ebbscale/deploy"
+    with ThreadPoolExecutor() as meanwhile:
+        deploying = meanwhile.submit(phone.deploy, *quick, status=1)
+        until(work.exists, bool)
+        phone.tell_init("rig.cable", "pulled")
+        assert "its cable was pulled" in deploying.result().stderr
+    until(work.exists, lambda exists: not exists)
+    assert "listening on" in phone.log()
+    assert "/data/adb/modules/ebbscale/service.sh" in phone.files()
+
+
+def test_the_shell_user_cannot_slip_a_file_in(plug_in, quick):
+    phone = plug_in("magisk")
+    changed = f"echo reboot >>$(grep -l 'Run at each boot' {STAGING}/* | head -n 1)"
+    said = phone.deploy(*quick, env={"RIG_AFTER_PUSH": changed}, status=1).stderr
+    assert "service.sh changed on its way" in said
+    assert phone.files() == phone.as_new
+
+    # One file added, and one swapped for a link to a copy that it could change later.
+    linked = f"cd {STAGING}; touch post-fs-data.sh; f=$(grep -l ^id=ebb * | head -n 1)"
+    linked += "; mv $f ../copy; ln -s /data/local/tmp/copy $f"
+    phone.deploy(*quick, env={"RIG_AFTER_PUSH": linked})
+    installed = list((phone.folder / "data/adb").rglob("*"))
+    assert not any(path.is_symlink() or path.name == "post-fs-data.sh" for path in installed)
+
+
+def test_a_program_that_holds_the_socket_is_not_taken_for_the_daemon(plug_in, quick):
+    phone = plug_in("magisk")
+    phone.deploy(*quick, "--route", "trial")
+    phone.shell("mv /data/local/tmp/ebbscale /data/local/tmp/other")
+    assert "another program holds the socket" in phone.deploy(*quick, status=1).stderr
+
+
+def test_su_that_refuses_is_named(plug_in):
+    phone = plug_in("magisk", su="refuses")
+    for result in (phone.deploy(status=1), phone.client("undeploy", status=1)):
+        assert "since su refused; grant Shell root" in result.stderr
+    assert phone.files() == phone.as_new
