@@ -103,6 +103,7 @@ std::string choose_device(const std::string& serial) {
         serial.empty() ? "" : ", so " + serial + " is not"));
   }
   std::vector<std::string_view> serials;
+  serials.reserve(devices.size());
   for (const Device& device : devices) serials.emplace_back(device.serial);
   if (serial.empty() && devices.size() > 1) {
     throw std::runtime_error(fmt::format("several phones are attached; choose one with -s: {}",
