@@ -3,6 +3,12 @@
 #include <spdlog/spdlog.h>
 
 namespace ebbscale::daemon {
+namespace {
+
+// A busy host may wake the thread less often than a fast simulated phone ticks.
+constexpr std::chrono::milliseconds most_lag{200};
+
+}  // namespace
 
 Ticker::Ticker(std::chrono::duration<double> period, std::function<void()> tick)
     : thread_([period, tick = std::move(tick), stopped = stop_.get_future()] {
@@ -16,7 +22,7 @@ Ticker::Ticker(std::chrono::duration<double> period, std::function<void()> tick)
             spdlog::error("cannot take a sample: {}", error.what());
           }
           next += step;
-          if (next < Clock::now()) next = Clock::now() + step;
+          if (next + most_lag < Clock::now()) next = Clock::now() + step;
         }
       }) {}
 

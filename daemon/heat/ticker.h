@@ -8,7 +8,7 @@
 namespace ebbscale::daemon {
 
 // Calls a function once a period on a thread of its own, until destroyed. Ticks that were missed
-// are not made up.
+// are made up only if they are a moment late.
 class Ticker {
  public:
   Ticker(std::chrono::duration<double> period, std::function<void()> tick);
