@@ -93,13 +93,14 @@ Quality quality_of(const v1::History& history) {
   return {late.value(), psnr_db.value(), exits.rbegin()->psnr_db() - *psnr_db.value()};
 }
 
+// Where a daemon's history is not of its own policy.
 void add_experiments(const Run& run, std::vector<std::string>& notes) {
   const auto& samples = run.history.samples();
   for (auto first = samples.begin(); first != samples.end();) {
     const auto end = std::find_if(first, samples.end(), [&](const v1::Sample& sample) {
       return sample.loop_policy() != first->loop_policy();
     });
-    if (!first->loop_policy().empty()) {
+    if (!first->loop_policy().empty() && first->loop_policy() != run.history.policy()) {
       notes.push_back(fmt::format("From {} to {}, an experiment ran policy {}.",
                                   clock_text(first->time_s() - samples[0].time_s()),
                                   clock_text(end[-1].time_s() - samples[0].time_s()),

@@ -50,7 +50,7 @@ def test_its_table_agrees_with_simulate(simulated, phone, video, tmp_path, fps, 
             "mean_psnr_db": {"abs": 0.1},
             "peak_skin_c": {"abs": 0.4},
         }.items():
-            wanted = expected[key] and pytest.approx(expected[key], **tolerance)
+            wanted = None if expected[key] is None else pytest.approx(expected[key], **tolerance)
             assert measured[key] == wanted, (key, measured)
     assert runs[0]["gpu_ms_unthrottled"] == pytest.approx(134, abs=2)
     assert runs[0]["first_throttle_s"] and runs[-1]["first_throttle_s"] is None
@@ -69,6 +69,7 @@ def test_repeats_take_turns_and_the_table_has_a_column_for_each_policy(simulated
     heading, _, *lines = result.stdout.splitlines()
     assert heading.startswith("Simulated") and "96×54, unpaced" in heading and "median" in heading
     rows = {line[:27].strip(): line[27:].split() for line in lines}
+    assert lines[-1].startswith("length, s")  # and no notes follow
     assert rows["policy"] == ["atm", "none"]
     assert rows["first throttled at, s"] == ["never"] * 2
     assert rows["quality given up, dB"][1] == "0.00"

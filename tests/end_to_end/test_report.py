@@ -88,7 +88,7 @@ def test_shading_and_curves_lie_where_the_axes_say(browser, saved, tmp_path, wid
 
 def test_text_stays_text(browser, tmp_path):
     text = "</style></svg><img src=x> \"'&amp; {0} 한글"
-    samples = [{"time_s": 0, "gpu_temp_c": 40, "loop_policy": text}]
+    samples = [{"time_s": 0, "gpu_temp_c": 40, "loop_policy": f"{text}!"}]
     workload = {"width": 1, "height": 1, "model": {"name": text}}
     fields = {"policy": text, "profile": text, "notes": [text], "workload": workload}
     path = save(tmp_path / os.fsdecode(b"<b>\xff\x1b\xef\xbf\xbf.run"), samples, **fields)
