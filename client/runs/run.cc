@@ -78,6 +78,7 @@ Run load_run(const std::string& path) {
 std::vector<Run> load_runs(const std::vector<std::string>& paths) {
   std::vector<Run> runs;
   std::vector<std::string> stems;
+  stems.reserve(paths.size());
   for (const std::string& path : paths) stems.push_back(runs.emplace_back(load_run(path)).name);
   for (std::size_t i = 0; i < runs.size(); ++i) {
     if (std::ranges::count(stems, stems[i]) > 1) runs[i].name = paths[i];
