@@ -1,4 +1,4 @@
-ebbscale_test(thermal_test ebbscale_thermal sensors_test.cc simulated_phone_test.cc
+ebbscale_test(thermal_test ebbscale_thermal clock_table_test.cc sensors_test.cc simulated_phone_test.cc
               toml_file_test.cc)
 
 # A libandroid.so for each of two releases, in a folder of its own.

@@ -45,7 +45,9 @@ ClockDevice::ClockDevice(const Driver& driver, std::filesystem::path folder)
     const auto value = is_adreno() ? level++ : static_cast<std::int64_t>(frequency);
     if (frequency > 0) steps_.push_back({frequency / driver.per_mhz, value});
   }
-  std::ranges::sort(steps_, std::less(), &Step::mhz);
+  // Levels count down from the fastest. In any other order, there is no telling what a cap means.
+  if (is_adreno() && !std::ranges::is_sorted(steps_, std::greater(), &Step::mhz)) steps_.clear();
+  std::ranges::sort(steps_, [this](auto& a, auto& b) { return faster(b.value, a.value); });
 }
 
 bool ClockDevice::is_adreno() const { return driver_->thermal_level != nullptr; }

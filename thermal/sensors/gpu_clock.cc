@@ -47,6 +47,7 @@ GpuClock::GpuClock(const std::filesystem::path& sysfs_root) {
       driver_ = &driver;
       folder_ = folder;
       table_mhz_ = read_numbers(folder / driver.table);
+      std::erase_if(table_mhz_, [](double frequency) { return frequency <= 0; });
       std::ranges::transform(table_mhz_, table_mhz_.begin(), to_mhz);
       std::ranges::sort(table_mhz_, std::greater());
       return;
