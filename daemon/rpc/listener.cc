@@ -9,15 +9,13 @@
 #include <filesystem>
 #include <system_error>
 
+#include "kernels/platform.h"
+
 namespace ebbscale::daemon {
 namespace {
 
 constexpr uid_t root_uid = 0;
-#ifdef __ANDROID__
-constexpr uid_t shell_uid = 2000;
-#else
-constexpr uid_t shell_uid = root_uid;  // elsewhere, 2000 is somebody's ordinary account
-#endif
+constexpr uid_t android_shell_uid = 2000;  // elsewhere it is somebody's ordinary account
 
 [[noreturn]] void cannot_listen(const proto::SocketAddress& address) {
   if (errno == EADDRINUSE || errno == EWOULDBLOCK) {
@@ -60,7 +58,8 @@ ClaimedSocket::~ClaimedSocket() {
 }
 
 Listener::Listener(const ClaimedSocket& socket, const std::vector<uid_t>& also_allowed, Adopt adopt)
-    : socket_(socket.fd()), allowed_{geteuid(), root_uid, shell_uid}, adopt_(std::move(adopt)) {
+    : socket_(socket.fd()), allowed_{geteuid(), root_uid}, adopt_(std::move(adopt)) {
+  if (kernels::on_android()) allowed_.insert(android_shell_uid);
   allowed_.insert(also_allowed.begin(), also_allowed.end());
   if (listen(socket_, SOMAXCONN) != 0) {
     throw std::system_error(errno, std::generic_category(), "cannot listen");

@@ -18,6 +18,8 @@ using thermal::Seconds;
 
 // How often a call looks for whether its client is still there.
 constexpr Seconds patience{0.2};
+// Only a sample can end a run, so one without samples would heat the phone for ever.
+constexpr Seconds longest_silence{15};
 
 void check(const v1::LoopRequest& request, const StreamSpec& spec) {
   if (std::ranges::count(governor::policy_names, request.policy()) == 0) {
@@ -81,6 +83,7 @@ void run_loop(const Served& served, const v1::LoopRequest& request,
   v1::History part = heading(served.heat, label, spec);
   std::optional<Seconds> sent;
   bool shared = false;
+  Seconds silence{};
   for (bool over = false; !over && !gone();) {
     over = trial.over;
     const auto records =
@@ -88,6 +91,10 @@ void run_loop(const Served& served, const v1::LoopRequest& request,
     if (const std::string error = loop.error(); !error.empty()) throw std::runtime_error(error);
     if (records.size() == History::capacity) {
       throw std::runtime_error("the client fell two hours of samples behind");
+    }
+    silence = records.empty() ? silence + patience : Seconds(0);
+    if (silence > longest_silence / std::min(served.heat.time_scale(), 1.0)) {
+      throw std::runtime_error("the sensors have stopped answering, so the run was given up");
     }
     if (records.empty()) continue;
     if (!sent) loop.start(frames_of(request), spec.job.fps, trial.over);

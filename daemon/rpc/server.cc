@@ -29,6 +29,8 @@ constexpr std::chrono::milliseconds watcher_patience{200};
 // A client queues its calls beyond the first limit. Calls beyond the second are refused.
 constexpr int max_calls_on_a_connection = 64;
 constexpr int max_threads = 96;
+// gRPC reads a message whole before it checks its length, so this is what stops an endless one.
+constexpr std::size_t max_buffer_bytes = 16UL * proto::max_request_bytes;
 
 void send_samples(const Heat& heat, const grpc::ServerContext& context,
                   grpc::ServerWriter<v1::Sample>& writer) {
@@ -136,7 +138,8 @@ Server::Server(const Served& served, Courier& courier, governor::Seconds stall_t
   builder.RegisterService(&parts_->service);
   builder.SetMaxReceiveMessageSize(proto::max_request_bytes);
   builder.AddChannelArgument(GRPC_ARG_MAX_CONCURRENT_STREAMS, max_calls_on_a_connection);
-  builder.SetResourceQuota(grpc::ResourceQuota().SetMaxThreads(max_threads));
+  builder.SetResourceQuota(
+      grpc::ResourceQuota().SetMaxThreads(max_threads).Resize(max_buffer_bytes));
   parts_->server = builder.BuildAndStart();
   if (!parts_->server) throw std::runtime_error("cannot start the gRPC server");
   parts_->server->GetHealthCheckService()->SetServingStatus(v1::Upscaler::service_full_name(),
