@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "client/adb/process.h"
+#include "client/system/process.h"
 
 namespace ebbscale::client {
 

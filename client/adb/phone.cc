@@ -6,7 +6,7 @@
 #include <cstring>
 
 #include "client/adb/devices.h"
-#include "client/rpc/scratch.h"
+#include "client/system/scratch.h"
 
 namespace ebbscale::client {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "client/adb/process.h"
+#include "client/system/process.h"
 #include "proto/unix_socket.h"
 
 namespace ebbscale::client {

@@ -178,6 +178,10 @@ void run_experiment(const SharedOptions& shared, const ExperimentOptions& option
         kept[i] = measure(connection, plan[i], request);
         write_whole(file, kept[i]->history.SerializeAsString());
         say("saved " + file.name());
+        // Or a later --resume would take the rest of the experiment that this replaces for its own.
+        for (std::size_t later = i + 1; later < plan.size() && !options.resume; ++later) {
+          fs::remove(plan[later].file);
+        }
       }
       runs.push_back(std::move(*kept[i]));
       Report(report, options.overwrite).write(runs);

@@ -16,6 +16,7 @@ void add_readings(const Message& from, Json& object) {
       value_or_null(from.has_throttle_headroom(), from.throttle_headroom());
   object["os_status"] = value_or_null(from.has_os_status(), from.os_status());
   object["throttled"] = value_or_null(from.has_throttled(), from.throttled());
+  object["charging"] = value_or_null(from.has_charging(), from.charging());
   object["gpu_mhz"] = value_or_null(from.has_gpu_mhz(), from.gpu_mhz());
   object["gpu_cap_mhz"] = value_or_null(from.has_gpu_cap_mhz(), from.gpu_cap_mhz());
   object["gpu_ms"] = value_or_null(from.has_gpu_ms(), from.gpu_ms());

@@ -46,6 +46,7 @@ void run_stop(const SharedOptions& shared) {
 void run_undeploy(const SharedOptions& shared) {
   catch_interrupts();
   Control control(choose_phone(shared.daemon));
+  if (control.survey().installed.empty()) control.look_as_root();
   const Survey survey = control.survey();
   std::vector<Route> routes = survey.installed;
   // An update of Android takes an install in /system with it, and leaves the state behind.
@@ -53,7 +54,6 @@ void run_undeploy(const SharedOptions& shared) {
     routes.insert(routes.begin(), Route::module);
   }
   control.remove_staged_files();
-  if (routes.empty()) control.check_sees_all();
 
   Json removed = Json::array();
   for (const Route route : routes) {

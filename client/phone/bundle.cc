@@ -3,13 +3,12 @@
 #include <fmt/core.h>
 
 #include <array>
-#include <cstring>
 #include <fstream>
 #include <sstream>
 
-#include "client/adb/process.h"
-#include "client/rpc/private_daemon.h"
-#include "client/rpc/scratch.h"
+#include "client/system/files.h"
+#include "client/system/process.h"
+#include "client/system/scratch.h"
 
 extern "C" {
 #include <libavutil/hash.h>
@@ -93,16 +92,5 @@ std::string stage(const Files& files, const fs::path& folder) {
   for (const auto& [path, bytes] : files) list += fmt::format("{} {}\n", write(bytes), path);
   return write(list);
 }
-
-std::string read_file(const fs::path& file, const std::string& what) {
-  const std::ifstream stream(file, std::ios::binary);
-  if (!stream || fs::is_directory(file)) {
-    throw std::invalid_argument(fmt::format("cannot read {} '{}': {}", what, file.string(),
-                                            std::strerror(stream ? EISDIR : errno)));
-  }
-  return (std::ostringstream() << stream.rdbuf()).str();
-}
-
-fs::path shipped_files() { return daemon_program().parent_path().parent_path() / "share/ebbscale"; }
 
 }  // namespace ebbscale::client

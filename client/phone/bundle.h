@@ -23,10 +23,4 @@ Bundle read_bundle(std::filesystem::path file);
 // Returns the list's hash, which vouches for them all.
 std::string stage(const Files& files, const std::filesystem::path& folder);
 
-// Throws std::invalid_argument, calling the file `what`, if it cannot be read.
-std::string read_file(const std::filesystem::path& file, const std::string& what);
-
-// The models and configs beside this program.
-std::filesystem::path shipped_files();
-
 }  // namespace ebbscale::client

@@ -5,7 +5,8 @@
 #include <thread>
 
 #include "client/adb/devices.h"
-#include "client/rpc/scratch.h"
+#include "client/system/files.h"
+#include "client/system/scratch.h"
 #include "client/terminal/messages.h"
 
 namespace ebbscale::client {
@@ -49,6 +50,11 @@ void Control::check_sees_all() const {
   throw std::runtime_error(
       fmt::format("no root on {}, since su refused; grant Shell root in the Magisk or KernelSU app",
                   phone_.name()));
+}
+
+void Control::look_as_root() {
+  if (survey_.debug_build && !survey_.su_granted) make_adb_root(true);
+  check_sees_all();
 }
 
 Route Control::installed_route() const {

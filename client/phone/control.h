@@ -23,6 +23,8 @@ class Control {
   const Survey& survey() const { return survey_; }
   // Throws if there may be a module that only root could see.
   void check_sees_all() const;
+  // Likewise, but on a debug build it first makes adb root, and surveys again.
+  void look_as_root();
   // Throws if nothing is installed.
   Route installed_route() const;
 

@@ -7,8 +7,9 @@
 #include <set>
 #include <sstream>
 
-#include "client/adb/process.h"
 #include "client/rpc/private_daemon.h"
+#include "client/system/files.h"
+#include "client/system/process.h"
 
 namespace ebbscale::client {
 namespace {

@@ -13,6 +13,8 @@
 #include <system_error>
 #include <vector>
 
+#include "client/system/files.h"
+
 namespace ebbscale::client {
 namespace {
 
@@ -36,10 +38,6 @@ pid_t spawn(std::vector<std::string> words, const MemoryFile& log) {
 }
 
 }  // namespace
-
-std::filesystem::path daemon_program() {
-  return std::filesystem::read_symlink("/proc/self/exe").replace_filename("ebbscaled");
-}
 
 std::string daemon_complaint(const std::string& line) {
   constexpr std::string_view prefix = "ebbscaled: ";

@@ -3,18 +3,15 @@
 #include <filesystem>
 #include <string>
 
-#include "client/rpc/scratch.h"
+#include "client/system/scratch.h"
 #include "proto/unix_socket.h"
 
 namespace ebbscale::client {
 
-// The `ebbscaled` beside this program.
-std::filesystem::path daemon_program();
-
-// Its last line on stderr, without its name.
+// `ebbscaled`'s last line on stderr, without its name.
 std::string daemon_complaint(const std::string& line);
 
-// That program, serving only this process and dying with it.
+// The `ebbscaled` beside this program, serving only this process and dying with it.
 // Create it on the main thread: the kernel ties the child's life to the thread that forked it.
 class PrivateDaemon {
  public:

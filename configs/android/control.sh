@@ -109,7 +109,7 @@ stop_service() {
 }
 
 # Sets $cause if it fails.
-start_service() {
+try_to_start() {
   is running && listening && return 0
   stop_service
   if listening; then
@@ -137,6 +137,17 @@ start_service() {
   return 1
 }
 
+crash_notes() { echo "$state"/crashed/*; }
+
+# A driver that crashes on some kernels leaves a note, and the next start takes others.
+start_service() {
+  notes=$(crash_notes)
+  until try_to_start; do
+    [ "$notes" != "$(crash_notes)" ] || return 1
+    notes=$(crash_notes)
+  done
+}
+
 # The first line of the daemon's last error.
 last_words() {
   logcat -d -T "$started_s.000" -v raw -s ebbscaled:E | grep -v '^[ -]' | tail -n 1 | grep . ||
@@ -146,9 +157,11 @@ last_words() {
 # The files.
 
 # copy_checked HASH TARGET. The shell user can change what is staged, so the copy is what is checked.
+# Nor may a pipe or an endless file in its place hold root up.
 copy_checked() {
   mkdir -p "${2%/*}"
-  said=$(cat "$staging/$1" 2>&1 >"$2") || fail "cannot copy ${2##*/}, so nothing was changed: $said"
+  said=$(timeout 120 head -c 200000000 "$staging/$1" 2>&1 >"$2") ||
+    fail "cannot copy ${2##*/}, so nothing was changed: $said"
   [ "$(sha256sum <"$2")" = "$1  -" ] ||
     fail "${2##*/} changed on its way to the phone, so nothing was installed; deploy again"
 }
@@ -196,15 +209,21 @@ register() {
   sync
 }
 
-# A first install that fails leaves nothing.
+# A first install that fails leaves nothing, but for state that was there before it.
 end_install() {
   rm -rf "$work"
-  [ -e "$daemon" ] || remove_files
+  [ -e "$daemon" ] && return
+  remove_program
+  [ "$had_state" = yes ] || rm -rf "$state"
 }
 
 install_files() {
   if [ "$route" = init ] && ! [ -w /system/bin ]; then
     fail "/system is still read-only; run \`adb remount\` to see why"
+  fi
+  # The client could not see it if adb was not yet root.
+  if [ "$route" = init ] && [ -e $module ]; then
+    fail "it has ebbscale by route module; run \`ebbscale undeploy\` before changing to init"
   fi
   etc=$2
   [ -d "$state/etc" ] || etc=replace
@@ -234,14 +253,14 @@ install_files() {
   fail "$refusal; the earlier install is back"
 }
 
-remove_files() {
+remove_program() {
   if [ "$route" = init ]; then
     rm -rf $system_rc /system/share/ebbscale "$daemon" || return
     rmdir /system/share 2>/dev/null
   else
     rm -rf "$prefix" || return
   fi
-  rm -rf "$state" && register
+  register
 }
 
 # With no journal, no clocks were set, even if the daemon is too broken to say so.
@@ -252,7 +271,8 @@ stop_and_restore() {
 
 remove() {
   stop_and_restore
-  said=$(remove_files 2>&1) || fail "cannot remove the files: ${said##*"$newline"}"
+  said=$({ remove_program && rm -rf "$state"; } 2>&1) ||
+    fail "cannot remove the files: ${said##*"$newline"}"
 }
 
 main() {
@@ -270,6 +290,8 @@ main() {
   # Once begun, each job is finished even if the cable is pulled.
   trap '' HUP PIPE
   umask 022
+  had_state=no
+  [ -e "$state" ] && had_state=yes
   mkdir -p "$state" || exit
   chmod 700 "$state"
   exec 9<"$state"

@@ -44,11 +44,10 @@ def plug_in(tmp_path_factory, bundle):
 
 @pytest.fixture(scope="session")
 def quick(tmp_path_factory):
-    """Flags for a daemon that starts quickly. One built for Linux must be told the shell's uid."""
+    """Flags for a daemon that starts quickly."""
     folder = tmp_path_factory.mktemp("config")
     cut_model(folder / "small.onnx", exits=2)
     (folder / "quick.toml").write_text(
-        "server.allowed_uids = [2000]\n"
         "kernels.family = 'plain'\n"
         "launch.mode = 'fixed'\n"
         "models = {video = 'small.onnx', clean = 'small.onnx'}\n"

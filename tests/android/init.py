@@ -113,6 +113,7 @@ class Init:
     def spawn(self, command, uid=0, **settings):
         env = {"PATH": "/system/bin", "POCL_CACHE_DIR": f"/cache/{uid}", **settings}
         # With which the daemon takes itself to be on Android; see tests/android_libraries.
+        env["DRIVER_FAULT"] = "/dev/fault"
         env["LD_PRELOAD"] = env.get("LD_PRELOAD", "") + " /system/lib64/libbionic.so"
         env["PHONE_ROOT"] = "/"
         # PoCL would look for its cores and memory in /sys.

@@ -4,7 +4,7 @@ import shutil
 from concurrent.futures import ThreadPoolExecutor
 
 from heat_rig import cut_model, until
-from programs import ROOT
+from programs import BUILD, ROOT
 
 STAGING = "/data/local/tmp/ebbscale-staging"
 
@@ -49,6 +49,30 @@ def test_a_first_deploy_that_fails_leaves_nothing(plug_in, quick):
     assert (phone.files(), phone.daemons()) == (phone.as_new, [])
 
 
+def test_state_from_before_outlives_a_failed_deploy_but_not_undeploy(plug_in, quick):
+    phone = plug_in("userdebug")
+    phone.driver.unlink()
+    left_by_an_update = phone.folder / "data/adb/ebbscale/launch-table"
+    left_by_an_update.parent.mkdir()
+    left_by_an_update.write_text("measured")
+    phone.deploy(*quick, "--reboot", status=1)
+    assert left_by_an_update.read_text() == "measured"
+    phone.reboot()  # after which adb is not root, and cannot see it
+    phone.client("undeploy")
+    assert phone.files() == phone.as_new
+
+
+def test_a_driver_that_crashes_on_the_fast_kernels_gets_the_plain_ones(plug_in, quick):
+    phone = plug_in("magisk")
+    phone.driver.unlink()
+    shutil.copy(BUILD / "tests/drivers/libfaulty_driver.so", phone.driver)
+    (phone.folder / "dev/fault").write_text("abort")
+    config = quick[1].with_name("fast.toml")
+    config.write_text(quick[1].read_text().replace("plain", "cpu"))
+    phone.deploy("--config", config)
+    assert "driver crashed" in phone.json("status")["kernels_note"]
+
+
 def test_the_phone_finishes_a_deploy_by_itself_if_the_cable_is_pulled(plug_in, quick):
     phone = plug_in("magisk")
     work = phone.folder / "data/adb/ebbscale/deploy"
@@ -68,6 +92,12 @@ def test_the_shell_user_cannot_slip_a_file_in(plug_in, quick):
     said = phone.deploy(*quick, env={"RIG_AFTER_PUSH": changed}, status=1).stderr
     assert "service.sh changed on its way" in said
     assert phone.files() == phone.as_new
+
+    endless = f"f=$(grep -l ^id=ebb {STAGING}/* | head -n 1); ln -sf /dev/zero $f"
+    assert (
+        "changed on its way"
+        in phone.deploy(*quick, env={"RIG_AFTER_PUSH": endless}, status=1).stderr
+    )
 
     # One file added, and one swapped for a link to a copy that it could change later.
     linked = f"cd {STAGING}; touch post-fs-data.sh; f=$(grep -l ^id=ebb * | head -n 1)"

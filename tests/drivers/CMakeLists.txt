@@ -9,3 +9,5 @@ ebbscale_driver(altered_compiler)
 ebbscale_driver(mobile_driver)
 ebbscale_driver(counting_driver)
 ebbscale_driver(faulty_driver)
+# So that it can also stand as a phone's own library.
+target_link_libraries(faulty_driver PRIVATE -Wl,--no-as-needed -l:libOpenCL.so.1)

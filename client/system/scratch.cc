@@ -1,4 +1,4 @@
-#include "client/rpc/scratch.h"
+#include "client/system/scratch.h"
 
 #include <sys/mman.h>
 #include <unistd.h>

@@ -1,4 +1,4 @@
-#include "client/adb/process.h"
+#include "client/system/process.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -11,7 +11,7 @@
 #include <csignal>
 #include <system_error>
 
-#include "client/rpc/scratch.h"
+#include "client/system/scratch.h"
 #include "client/terminal/interrupt.h"
 
 namespace ebbscale::client {
