@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 import onnx
 import torch
-from layer import CHANNELS
-from network import EXIT_DEPTHS, MARGIN, STEM_SIDE, Network
+from network import MARGIN, Branch, Network
 from onnx import helper, numpy_helper
 from torch import Tensor
 
@@ -18,6 +17,7 @@ class _Graph:
     def __init__(self) -> None:
         self.nodes: list[onnx.NodeProto] = []
         self.constants: list[onnx.TensorProto] = []
+        self.exits: list[str] = []
 
     def constant(self, name: str, values: Tensor) -> str:
         self.constants.append(numpy_helper.from_array(values.detach().numpy(), name))
@@ -39,28 +39,32 @@ def _picture(name: str, prefix: str) -> onnx.ValueInfoProto:
     return helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, shape)
 
 
-def export(network: Network, metadata: dict[str, str], path: Path) -> None:
-    graph = _Graph()
-    margins = graph.constant("margins", torch.tensor(np.tile([0, 0, MARGIN, MARGIN], 2)))
-    features = graph.node("Pad", "padded", "luma", margins, mode="edge")
-    taps = [network.stem_taps().view(CHANNELS, 1, STEM_SIDE, STEM_SIDE)]
-    taps += network.trunk_taps().view(-1, CHANNELS, CHANNELS, 3, 3)
-    outputs: list[onnx.ValueInfoProto] = []
-    for depth, (bias, slope) in enumerate(zip(network.biases(), network.slope, strict=True)):
-        name = f"layer{depth}"
-        features = graph.conv(name, features, taps[depth], bias, pad=1 if depth else 0)
+def _add_branch(graph: _Graph, branch: Branch, prefix: str, features: str) -> None:
+    heads = dict(zip(branch.head_depths, branch.head_taps(), strict=True))
+    for depth, taps in enumerate([branch.stem_taps(), *branch.trunk_taps()]):
+        name = f"{prefix}.layer{depth}"
+        bias, slope = branch.biases()[depth], branch.slope[depth]
+        features = graph.conv(name, features, taps, bias, pad=1 if depth else 0)
         slopes = graph.constant(f"{name}.slope", slope.view(-1, 1, 1))
         features = graph.node("PRelu", f"{name}.prelu", features, slopes)
         at_zero = torch.where(bias < 0, bias * slope, bias).view(-1, 1, 1)
         shift = graph.constant(f"{name}.shift", -at_zero)
         features = graph.node("Add", f"{name}.shifted", features, shift)
-        if depth in EXIT_DEPTHS:
-            name = f"exit{len(outputs) + 1}"
-            head = network.head_taps()[len(outputs)].view(4, CHANNELS, 3, 3)
-            detail = graph.conv(f"{name}.detail", features, head, None, pad=1)
+        if depth in heads:
+            name = f"exit{len(graph.exits) + 1}"
+            detail = graph.conv(f"{name}.detail", features, heads[depth], None, pad=1)
             phases = graph.node("Add", f"{name}.phases", detail, "luma")
-            graph.node("DepthToSpace", name, phases, blocksize=2, mode="CRD")
-            outputs.append(_picture(name, "double_"))
+            graph.exits.append(graph.node("DepthToSpace", name, phases, blocksize=2, mode="CRD"))
+
+
+def export(network: Network, metadata: dict[str, str], path: Path) -> None:
+    graph = _Graph()
+    margins = graph.constant("margins", torch.tensor(np.tile([0, 0, MARGIN, MARGIN], 2)))
+    for number, branch in enumerate(network, 1):
+        prefix = f"branch{number}"
+        padded = graph.node("Pad", f"{prefix}.padded", "luma", margins, mode="edge")
+        _add_branch(graph, branch, prefix, padded)
+    outputs = [_picture(name, "double_") for name in graph.exits]
     model = helper.make_model(
         helper.make_graph(graph.nodes, path.stem, [_picture("luma", "")], outputs, graph.constants),
         producer_name="ebbscale",

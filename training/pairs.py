@@ -50,6 +50,18 @@ def halved(large: Luma) -> Pair:
     return Pair(to_codes(np.asarray(small)), large)
 
 
+def plain_error(pair: Pair) -> float:
+    """The rms error of Lanczos, in codes."""
+    scaled = Image.fromarray(pair.small).resize(pair.large.shape[::-1], Image.Resampling.LANCZOS)
+    return float(np.sqrt(np.mean((np.asarray(scaled, np.float32) - pair.large) ** 2)))
+
+
+def photographs(pictures: list[Image.Image]) -> list[Image.Image]:
+    """Without a stray drawing or two, whose hard edges would take much of a small network."""
+    kept = [picture for picture in pictures if not is_drawing(picture)]
+    return kept if len(kept) > len(pictures) / 2 else pictures
+
+
 def is_drawing(picture: Image.Image) -> bool:
     """Charts, text and logos: mostly runs of one value."""
     values = np.asarray(picture)

@@ -1,9 +1,11 @@
 """Cuts training batches out of pairs."""
 
+from typing import NamedTuple
+
 import numpy as np
 import torch
 from network import MARGIN
-from pairs import Luma, Pair
+from pairs import Luma, Pair, plain_error
 from torch import Tensor
 
 SIDE = 32
@@ -11,27 +13,33 @@ CANDIDATES = 3
 UNCHOSEN_SHARE = 0.2  # taken as they come, so that smooth areas are learnt too
 
 
+class Batch(NamedTuple):
+    small: Tensor  # with the margin that the stem reads
+    large: Tensor
+    plain_error: Tensor  # of the pair that each patch is from, in codes
+
+
 class Patches:
-    def __init__(self, pairs: list[Pair], *, favour_sharp_pairs: bool) -> None:
-        """A patch is the most detailed of a few crops: from any pairs, or else all from one."""
-        self._favour_sharp_pairs = favour_sharp_pairs
+    def __init__(self, pairs: list[Pair]) -> None:
         self._pairs = [Pair(np.pad(p.small, MARGIN, mode="edge"), p.large) for p in pairs]
+        self._plain_errors = torch.tensor([plain_error(pair) for pair in pairs])
         self._cumulative_area = np.cumsum([p.small.size for p in pairs])
 
-    def batch(self, count: int, random: np.random.Generator) -> tuple[Tensor, Tensor]:
-        """Small patches, with the margin that the stem reads, and their large pictures."""
-        draws = random.random((count, CANDIDATES, 3))
-        if not self._favour_sharp_pairs:
-            draws[:, 1:, 0] = draws[:, :1, 0]
-        chosen = np.searchsorted(self._cumulative_area, draws[..., 0] * self._cumulative_area[-1])
+    def batch(self, count: int, random: np.random.Generator) -> Batch:
+        """A patch is the most detailed of a few crops of one pair, turned and flipped at random."""
+        area = self._cumulative_area
+        chosen = np.searchsorted(area, random.random(count) * area[-1]).tolist()
         smalls, larges = [], []
-        for indices, places in zip(chosen.tolist(), draws[..., 1:].tolist(), strict=True):
-            crops = [_crop(self._pairs[i], *at) for i, at in zip(indices, places, strict=True)]
+        for index, places in zip(
+            chosen, random.random((count, CANDIDATES, 2)).tolist(), strict=True
+        ):
+            crops = [_crop(self._pairs[index], *at) for at in places]
             small, large = crops[0] if random.random() < UNCHOSEN_SHARE else max(crops, key=_detail)
             turn = int(random.integers(8))
             smalls.append(_turned(small, turn))
             larges.append(_turned(large, turn))
-        return torch.from_numpy(np.stack(smalls)) / 255, torch.from_numpy(np.stack(larges)) / 255
+        small, large = (torch.from_numpy(np.stack(patches)) / 255 for patches in (smalls, larges))
+        return Batch(small, large, self._plain_errors[chosen])
 
 
 def _crop(pair: Pair, down: float, across: float) -> Pair:

@@ -2,7 +2,7 @@
 
 import numpy as np
 import torch
-from network import MARGIN, Network, wanted_detail
+from network import MARGIN, Network
 from pairs import Pair
 
 
@@ -13,13 +13,7 @@ def psnr_by_exit(network: Network, pairs: list[Pair]) -> list[float]:
 
 
 def _score(network: Network, pair: Pair) -> list[float]:
-    height, width = pair.small.shape[0] // 8 * 8, pair.small.shape[1] // 16 * 16  # for the layer
-    small = np.pad(pair.small[:height, :width], MARGIN, mode="edge")
-    luma = torch.tensor(small)[None] / 255
-    wanted = wanted_detail(luma, torch.tensor(pair.large[: 2 * height, : 2 * width])[None] / 255)
-    base = luma[:, MARGIN:-MARGIN, MARGIN:-MARGIN, None]
-    scores = []
-    for detail in network(luma):
-        error = (base + detail).clamp(0, 1).mul(255).round() / 255 - (base + wanted)
-        scores.append(-10 * error[:, 1:-1, 1:-1].square().mean().add(1e-8).log10().item())
-    return scores
+    luma = torch.tensor(np.pad(pair.small, MARGIN, mode="edge"))[None, None] / 255
+    errors = torch.cat(network(luma)).clamp(0, 1).mul(255).round() - torch.tensor(pair.large)
+    squares = errors[:, 0, 2:-2, 2:-2].square().mean((1, 2)).add(1e-3)
+    return (10 * (255**2 / squares).log10()).tolist()

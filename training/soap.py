@@ -18,9 +18,8 @@ class Soap(torch.optim.Optimizer):
 
     def step(self) -> None:
         for group in self.param_groups:
-            for parameter in group["params"]:
-                if parameter.dim() == 3:
-                    parameter.data.mul_(1 - group["lr"] * group["weight_decay"])
+            for parameter in (p for p in group["params"] if p.numel()):
+                parameter.data.mul_(1 - group["lr"] * group["weight_decay"])
                 direction = _direction(self.state[parameter], parameter.grad)
                 parameter.data.sub_(direction, alpha=group["lr"])
 

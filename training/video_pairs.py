@@ -8,26 +8,35 @@ import numpy as np
 from numpy.typing import NDArray
 from pairs import Luma, Pair, limited_range, to_codes
 from PIL import Image
-from recipes import Clips
 
 SIDE = 384  # of the large frames
 FRAMES = 12
 FRAMES_KEPT = 3
-FILTERS = {"BICUBIC": 0.65, "LANCZOS": 0.15, "AREA": 0.15, "BILINEAR": 0.05}
+FILTERS = {"BICUBIC": 0.7, "LANCZOS": 0.14, "AREA": 0.12, "BILINEAR": 0.04}
+# With no codec to hide it, doubt about the filter would be most of the error.
+LOSSLESS_FILTERS = {"BICUBIC": 0.9, "LANCZOS": 0.05, "AREA": 0.05}
 CODEC_SPEEDS = {"veryfast": 0.25, "medium": 0.75}
 CRF_RANGE = (17, 32)
-MASTER_CRF_RANGE = (14, 25)
-# Video is mostly softer than a photograph that has been shrunk, so most clips are magnified.
-ZOOM_RANGE = (0.9, 3.2)
+# Most clean video was shrunk from a master that had been compressed. A network that has not seen
+# any takes its smooth areas for damage, and blurs them.
+MASTER_CRF_RANGE = (14, 30)
+COMPRESSED_MASTER_SHARE = 0.75
+# Video is mostly softer than a photograph that has been shrunk, so most clips are magnified, and
+# many are blurred as by a lens and by motion. These are in the photograph's pixels.
+ZOOM_RANGE = (0.9, 3.0)
+DEFOCUS_RANGE = (0.4, 2.5)
+LONGEST_STREAK = 8
+BLURRED_SHARE = 0.4
 
 
-def video_pairs(picture: Image.Image, clips: Clips, random: np.random.Generator) -> Iterator[Pair]:
+def video_pairs(
+    picture: Image.Image, lossless: bool, random: np.random.Generator
+) -> Iterator[Pair]:
     """Films the picture, halves and compresses the clip, and keeps some of its frames."""
-    lossless = random.random() < clips.lossless_share
-    larges = _film(picture, FRAMES_KEPT if lossless else FRAMES, random)
-    if lossless and clips.compressed_masters and random.random() < 0.7:
+    larges = _film(picture, FRAMES // 2 if lossless else FRAMES, random)
+    if lossless and random.random() < COMPRESSED_MASTER_SHARE:
         larges = _through_h264(larges, random.uniform(*MASTER_CRF_RANGE), "veryfast")
-    scaler = _pick(FILTERS, random)
+    scaler = _pick(LOSSLESS_FILTERS if lossless else FILTERS, random)
     smalls = [_halve(large, scaler) for large in larges]
     if not lossless:
         smalls = _through_h264(smalls, random.uniform(*CRF_RANGE), _pick(CODEC_SPEEDS, random))
@@ -50,7 +59,7 @@ def _film(picture: Image.Image, frames: int, random: np.random.Generator) -> lis
     black = random.uniform(0, 128 * (1 - contrast))
     limited = random.random() < 0.75
     grain = random.choice([0, 0, 0, 0.5, 1])
-    source = picture.convert("F")
+    source = _blurred(picture, random) if random.random() < BLURRED_SHARE else picture.convert("F")
     wander = np.cumsum(random.normal(0, 5, (frames, 2)) + random.normal(0, 5, 2), axis=0)
     subjects = random.uniform(0, SIDE, 2) + wander
     clip = []
@@ -62,6 +71,19 @@ def _film(picture: Image.Image, frames: int, random: np.random.Generator) -> lis
             values += grain * random.standard_normal(values.shape, np.float32)
         clip.append(to_codes(limited_range(values) if limited else values))
     return clip
+
+
+def _blurred(picture: Image.Image, random: np.random.Generator) -> Image.Image:
+    """Streaked by motion; and out of focus everywhere, or on one side of a line."""
+    values = np.asarray(picture, np.float32)
+    down, across = np.fft.fftfreq(picture.height)[:, None], np.fft.rfftfreq(picture.width)
+    streak = random.uniform(-1, 1, 2) * LONGEST_STREAK * random.choice([0, 0.4, 1])
+    spectrum = np.fft.rfft2(values) * np.sinc(down * streak[0] + across * streak[1])
+    sigma = np.exp(random.uniform(*np.log(DEFOCUS_RANGE)))
+    lens = np.exp(-2 * (np.pi * sigma) ** 2 * (down**2 + across**2))
+    near, far = (np.fft.irfft2(s, values.shape) for s in (spectrum, spectrum * lens))
+    focus = np.clip((np.arange(picture.width) / picture.width - random.uniform(0, 2)) * 8, 0, 1)
+    return Image.fromarray((far + focus * (near - far)).astype(np.float32))
 
 
 def _with_subject(scene: NDArray[np.float32], centre: NDArray[np.floating]) -> NDArray[np.float32]:

@@ -18,3 +18,7 @@ set_tests_properties(families_on_rusticl
 # scripts/check-arm64 leaves these out.
 set_tests_properties(program_cache_test families_test families_on_oclgrind families_on_rusticl
                      PROPERTIES LABELS opencl)
+
+add_executable(run_reference run_reference.cc)
+target_link_libraries(run_reference PRIVATE ebbscale_kernels)
+set_target_properties(run_reference PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests")

@@ -46,7 +46,7 @@ TEST_CASE("a stamped file is read back only whole, and under its own stamp") {
 
 TEST_CASE("the shipped model fuses into one kernel a convolution") {
   const Graph graph = shipped_model();
-  CHECK(graph.layers.size() == 16);
+  CHECK(graph.layers.size() == 17);
   CHECK(graph.layers_for(1).size() == 2);
   CHECK(graph.layers_for(5).size() == 12);
 }
