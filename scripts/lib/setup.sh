@@ -3,6 +3,12 @@
 
 cd "$(dirname "${BASH_SOURCE[0]}")/../.." || exit
 
+# Two scripts may run at once, and then install in turns.
+in_turn() {
+  mkdir -p build
+  flock build/install.lock "$@"
+}
+
 # need_packages NAME...: installs those of these Debian packages that are missing.
 need_packages() {
   if ! command -v apt-get >/dev/null; then
@@ -18,16 +24,16 @@ need_packages() {
   ((${#missing[@]})) || return 0
   echo "Installing ${missing[*]}" >&2
   ((EUID == 0)) || as_root=(sudo)
-  "${as_root[@]}" apt-get update -qq >&2
-  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+  in_turn "${as_root[@]}" apt-get update -qq >&2
+  in_turn "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
     apt-get install -qq -y --no-install-recommends "${missing[@]}" >&2
 }
 
 # need_python REQUIREMENTS: installs them in build/venv, and puts that first on the PATH.
 need_python() {
   need_packages python3-venv
-  [[ -x build/venv/bin/pip ]] || python3 -m venv build/venv
-  build/venv/bin/pip install --quiet --disable-pip-version-check --no-compile -r "$1" >&2
+  in_turn sh -c '[ -x build/venv/bin/pip ] || python3 -m venv build/venv'
+  in_turn build/venv/bin/pip install --quiet --disable-pip-version-check --no-compile -r "$1" >&2
   PATH=$PWD/build/venv/bin:$PATH
 }
 

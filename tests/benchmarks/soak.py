@@ -62,9 +62,7 @@ def main():
         with Daemon(folder, env=env) as daemon, ThreadPoolExecutor(4) as pool:
             telemetry, done, killed = Api(daemon), 0, 0
             until(telemetry.status, lambda status: status.launch.has_table)
-            print(
-                "| Streams | Killed | Frames | Memory, MB | Descriptors | Threads | OpenCL objects |"
-            )
+            print("| Streams | Killed | Frames | MB | Descriptors | Threads | OpenCL objects |")
             print("| --- " * 7 + "|")
             for count in [total // 10] + [total // PARTS] * PARTS:
                 seeds = range(done, done := done + count)

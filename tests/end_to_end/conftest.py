@@ -1,4 +1,5 @@
 import os
+import signal
 import tempfile
 from pathlib import Path
 
@@ -11,6 +12,19 @@ def _private_state():
     """Keeps compiled kernels in the build tree, away from the user's own state folder."""
     os.environ["XDG_STATE_HOME"] = str(BUILD / "test-state")
     os.environ["POCL_CACHE_DIR"] = str(BUILD / "test-state/pocl")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _no_phone():
+    """Keeps the client away from a phone that the developer has attached."""
+    os.environ["ADB"] = "/nonexistent/adb"
+    os.environ.pop("ANDROID_SERIAL", None)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _interruptible():
+    """A shell's background job ignores Ctrl-C, and the programs under test would inherit that."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")

@@ -82,7 +82,9 @@ def test_finished_runs_survive_and_the_policy_does_not(tmp_path, video, stop):
     command = ["experiment", video, out, "--minutes", 2, "--policies", "none,atm", "--fps", 1]
     with Daemon(tmp_path, "--phone", "reference", "--time-scale", 30, "--model", model) as daemon:
         api = Api(daemon)
-        words = [CLIENT, *map(str, command), "--address", daemon.address]
+        out.mkdir()
+        (out / "atm.run").write_text("of an earlier experiment, which --resume must not keep")
+        words = [CLIENT, *map(str, command), "-y", "--address", daemon.address]
         client = subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
         until(api.status, lambda status: status.policy == "atm")
         client.send_signal(stop)

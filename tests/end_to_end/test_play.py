@@ -113,11 +113,12 @@ def test_frames_do_not_wait_for_a_subtitle_that_is_far_off(players, tmp_path):
     ffmpeg("-f", "lavfi", "-t", 120, "-i", slides, "-i", tmp_path / "words.srt", source)
     players.install()
     with players.start(source) as client:
-        recording = players.recording
-        until(lambda: recording.exists() and recording.stat().st_size > 128 * 96, bool)
+        recording, so_far = players.recording, tmp_path / "so far.mkv"
+        until(lambda: recording.exists() and recording.stat().st_size > 128 * 96 * 1.5, bool)
+        so_far.write_bytes(recording.read_bytes())  # the next frame goes out as it stops
         client.terminate()
-    assert len(frame_times(recording)) == 1
-    assert probe(recording)["streams"][1]["codec_type"] == "subtitle"
+    assert len(frame_times(so_far)) == 1
+    assert probe(so_far)["streams"][1]["codec_type"] == "subtitle"
 
 
 def test_a_skipped_frame_repeats_the_last_picture_at_its_own_time(players, tmp_path):
