@@ -157,10 +157,11 @@ last_words() {
 # The files.
 
 # copy_checked HASH TARGET. The shell user can change what is staged, so the copy is what is checked.
-# Nor may a pipe or an endless file in its place hold root up.
+# Nor should a pipe or an endless file in its place hold root up.
 copy_checked() {
   mkdir -p "${2%/*}"
-  said=$(timeout 120 head -c 200000000 "$staging/$1" 2>&1 >"$2") ||
+  [ -f "$staging/$1" ] || fail "${2##*/} changed on its way to the phone, and is not a file"
+  said=$(head -c 200000000 "$staging/$1" 2>&1 >"$2") ||
     fail "cannot copy ${2##*/}, so nothing was changed: $said"
   [ "$(sha256sum <"$2")" = "$1  -" ] ||
     fail "${2##*/} changed on its way to the phone, so nothing was installed; deploy again"
