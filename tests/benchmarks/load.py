@@ -24,7 +24,7 @@ SIZES = [
     (854, 480),
     (960, 540),
 ]
-SECONDS = 4
+SECONDS = 3
 ROUNDS = 3
 
 
@@ -105,6 +105,7 @@ def main():
         last, ratios = streams.pop(), []
         for _ in range(ROUNDS):
             last.reading.clear()
+            time.sleep(4)  # it is served as usual until gRPC's buffers at its end are full
             beside_stalled = pixels(measure(streams, telemetry, status_ms))
             last.close()
             ratios.append(beside_stalled / pixels(measure(streams, telemetry, status_ms)))

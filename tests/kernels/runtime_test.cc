@@ -56,10 +56,10 @@ TEST_CASE("tuning keeps the fastest variant of each shape") {
   const Variants variants =
       fastest(graph, {{.layer = 0, .variant = {0, 0}, .nanoseconds_per_pixel = 5},
                       {.layer = 0, .variant = {2, 1}, .nanoseconds_per_pixel = 3},
-                      {.layer = 1, .variant = {1, 0}, .nanoseconds_per_pixel = 9}});
+                      {.layer = 2, .variant = {1, 0}, .nanoseconds_per_pixel = 9}});
   CHECK(variants.at(layer_options(graph, graph.layers[0])).tile == 2);
   CHECK(variants.at(layer_options(graph, graph.layers[0])).work_group == 1);
-  CHECK(variants.at(layer_options(graph, graph.layers[1])).tile == 1);
+  CHECK(variants.at(layer_options(graph, graph.layers[2])).tile == 1);
 }
 
 TEST_CASE("chroma stays where its siting puts it") {
