@@ -20,9 +20,10 @@ class Kernel {
   template <typename... Arguments>
   EventHandle enqueue(cl_command_queue queue, Tile extent, const Arguments&... arguments) const {
     cl_uint index = 0;
-    // NOLINTNEXTLINE(bugprone-sizeof-expression): a cl_mem is passed as the pointer that it is
-    (check("clSetKernelArg",
-           opencl().clSetKernelArg(kernel_.get(), index++, sizeof arguments, &arguments)),
+    (check(
+         "clSetKernelArg",
+         // NOLINTNEXTLINE(bugprone-sizeof-expression): a cl_mem is passed as the pointer that it is
+         opencl().clSetKernelArg(kernel_.get(), index++, sizeof arguments, &arguments)),
      ...);
     return launch(queue, extent);
   }

@@ -28,7 +28,7 @@ struct Call {
 
 namespace {
 
-constexpr int side = SIDE;  // of a patch
+constexpr int side = 32;  // of a patch; SIDE in patches.py
 constexpr int area = side * side;
 constexpr int tiles_across = side / 4;
 constexpr int stem_side = 5;

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import torch
 from network import CHANNELS, MARGIN, Branch
+from patches import SIDE
 from torch import Tensor
 from torch.nn.functional import pad, pixel_unshuffle
 
@@ -28,14 +29,14 @@ class _Call(ctypes.Structure):
 
 
 @functools.cache
-def _library(side: int) -> ctypes.CDLL:
+def _library() -> ctypes.CDLL:
     with tempfile.TemporaryDirectory() as folder:
         built = Path(folder, "gradients.so")
         source = Path(__file__).with_suffix(".cc")
         flags = ["-std=c++20", "-O3", "-march=native", "-ffp-contract=fast", "-shared", "-fPIC"]
         if platform.machine() == "x86_64":
             flags.append("-mprefer-vector-width=512")
-        subprocess.run(["c++", *flags, f"-DSIDE={side}", source, "-o", built], check=True)
+        subprocess.run(["c++", *flags, source, "-o", built], check=True)
         return ctypes.CDLL(str(built))
 
 
@@ -47,12 +48,11 @@ def _matrices(taps: Tensor) -> Tensor:
 def add_gradients(branch: Branch, small: Tensor, large: Tensor, weights: Tensor) -> None:
     """Of the weighted sum of rms errors.
 
-    Patches are [N, S + 4, S + 4], their pictures [N, 2S, 2S], and the weights [N, heads].
+    Patches are [N, SIDE + 4, SIDE + 4], their pictures twice SIDE, and the weights [N, heads].
     """
     centre = small[:, MARGIN:-MARGIN, MARGIN:-MARGIN]
-    side = centre.shape[1]
     wanted = pixel_unshuffle(large[:, None], 2).permute(0, 2, 3, 1) - centre[..., None]
-    pixel_weights = pad(torch.ones(side - 4, side - 4), (2,) * 4, value=BORDER_WEIGHT)
+    pixel_weights = pad(torch.ones(SIDE - 4, SIDE - 4), (2,) * 4, value=BORDER_WEIGHT)
     trunk, heads = _matrices(branch.trunk_taps()), _matrices(branch.head_taps())
     parameters = [branch.stem_taps().flatten(1).T, branch.biases(), branch.slope, trunk, heads]
     gradients = [torch.zeros(parameter.shape) for parameter in parameters]
@@ -73,5 +73,5 @@ def add_gradients(branch: Branch, small: Tensor, large: Tensor, weights: Tensor)
         (len(small), len(trunk), len(heads)),
         tuple(tensor.data_ptr() for tensor in dense),
     )
-    _library(side).add_gradients(ctypes.byref(call))
+    _library().add_gradients(ctypes.byref(call))
     torch.autograd.backward(parameters, gradients)

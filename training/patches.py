@@ -8,7 +8,7 @@ from network import MARGIN
 from pairs import Luma, Pair, plain_error
 from torch import Tensor
 
-SIDE = 32
+SIDE = 32  # gradients.cc is written for it
 CANDIDATES = 3
 UNCHOSEN_SHARE = 0.2  # taken as they come, so that smooth areas are learnt too
 
