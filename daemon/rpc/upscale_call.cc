@@ -106,8 +106,9 @@ void UpscaleCall::OnCancel() {
 }
 
 void UpscaleCall::OnDone() {
-  const auto last_owner = std::move(self_);
-  const std::scoped_lock lock(mutex_);  // until the thread that called Finish has left
+  std::shared_ptr<UpscaleCall> last_owner;  // outlives the lock
+  const std::scoped_lock lock(mutex_);      // until the thread that called Finish has left
+  last_owner.swap(self_);
 }
 
 void UpscaleCall::close_stream() {

@@ -45,4 +45,6 @@ def short_folder():
 def _known_leaks():
     """Keeps a sanitizer build from failing on leaks inside other people's libraries."""
     known = Path(__file__).with_name("known_leaks.txt")
+    # The leak checker's guess at the thread-local storage of a dlopened driver can crash it.
+    os.environ.setdefault("ASAN_OPTIONS", "intercept_tls_get_addr=0")
     os.environ.setdefault("LSAN_OPTIONS", f"suppressions='{known}':print_suppressions=0")
