@@ -112,9 +112,12 @@ Config load_config(const std::filesystem::path& file) {
                              "server.allowed_uids",
                              "server.log_level",
                              "server.state_dir",
+                             "server.stall_timeout_s",
                              "kernels.family",
                              "kernels.device",
                              "kernels.arena_mb",
+                             "kernels.hang_timeout_s",
+                             "kernels.start_timeout_s",
                              "qos.width",
                              "qos.height",
                              "qos.deadline_ms",
@@ -129,12 +132,11 @@ Config load_config(const std::filesystem::path& file) {
                              "governor.milestone_ms",
                              "clocks.control",
                              "clocks.devices",
-                             "thermal.profile",
-                             "server.stall_timeout_s",
-                             "kernels.hang_timeout_s"});
+                             "thermal.profile"});
   read_server(toml, config);
   read_timeout(toml, "server.stall_timeout_s", config.stall_timeout);
   read_timeout(toml, "kernels.hang_timeout_s", config.hang_timeout);
+  read_timeout(toml, "kernels.start_timeout_s", config.start_timeout);
   read_kernels(toml, config.kernels);
   read_launch(toml, config.launch);
   config.qos = read_qos(toml);

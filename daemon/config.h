@@ -27,6 +27,7 @@ struct Config {
   std::string log_level = "info";
   governor::Seconds stall_timeout{3600};
   governor::Seconds hang_timeout{20};
+  governor::Seconds start_timeout{120};
   std::vector<ModelFile> models;  // the first is the default
   kernels::RuntimeSettings kernels;
   governor::LaunchSettings launch;

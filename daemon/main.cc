@@ -131,7 +131,7 @@ void add_serve(CLI::App& app, Flags& flags) {
 
 void add_restore(CLI::App& app, Flags& flags) {
   CLI::App& command = add_command(app, "restore", "Put back the clocks that a killed daemon set",
-                                  "ebbscaled restore --state-dir /var/lib/ebbscale");
+                                  "ebbscaled restore");
   add_sysfs_root(command, flags);
   command.callback([&] { restore(configure(flags)); });
 }

@@ -43,12 +43,23 @@ kernels::Graph meeting_qos(kernels::Runtime& runtime, const Config& config, cons
   return graph;
 }
 
+// The policies cool the phone by going towards exit 1.
+void require_cheapest_first(const std::filesystem::path& path, const kernels::Graph& graph) {
+  const int first = graph.macs_per_pixel(1), last = graph.macs_per_pixel(graph.exit_count());
+  if (first <= last) return;
+  throw std::runtime_error(
+      fmt::format("cannot load the model {}: its first output costs {} MACs a pixel and its last "
+                  "{}; export them cheapest first",
+                  path.string(), first, last));
+}
+
 }  // namespace
 
 std::vector<Model> load_models(kernels::Runtime& runtime, const Config& config) {
   std::vector<Model> models;
   for (const auto& [name, path] : config.models) {
     kernels::Graph graph = kernels::load_onnx(path);
+    require_cheapest_first(path, graph);
     if (config.qos) graph = meeting_qos(runtime, config, name, graph);
     auto [network, fallback_reason] = runtime.prepare(graph);
     if (!fallback_reason.empty()) spdlog::warn("model {}: {}", name, fallback_reason);

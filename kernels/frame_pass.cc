@@ -86,12 +86,6 @@ std::vector<FramePass::Step> FramePass::steps_for(int exit) const {
   return steps;
 }
 
-double FramePass::macs_of(const Step& step) const {
-  if (step.kind != Step::layer) return 0;
-  return static_cast<double>(network_.graph().layers[step.stop.layer].macs_per_pixel) *
-         format_.width * step.strip.rows;
-}
-
 std::size_t FramePass::shared_with(int exit) const {
   const auto work = [](const Step& step) {
     const auto& [layer, input, residual, output] = step.stop;

@@ -41,6 +41,7 @@ class FramePass {
 
   // One for each kernel, in order.
   const std::vector<Step>& steps() const { return steps_; }
+  // As the kernel does them, which for some layers is more than the model asks for.
   double macs(const Step& step) const;
   std::size_t remaining() const { return steps_.size() - next_; }
 
@@ -50,7 +51,6 @@ class FramePass {
   // Waits for the first `count` kernels, and returns when they ended, on the device's clock.
   std::chrono::nanoseconds wait_for(std::size_t count) const;
 
-  double macs_of(const Step& step) const;
   // How many of the first steps another exit would take too.
   std::size_t shared_with(int exit) const;
   // Replaces the steps that remain. No more than shared_with(exit) may have been enqueued.

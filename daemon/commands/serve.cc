@@ -10,7 +10,8 @@
 namespace ebbscale::daemon {
 namespace {
 
-// First of all, so that a start that fails still undoes what a killed daemon left.
+// First of all, so that a start that fails still undoes what a killed daemon left. Clock control
+// looks again, since the daemon that holds the clocks now may die while this one loads.
 void recover_clocks(const Config& config) {
   if (config.is_private) return;
   try {
@@ -22,14 +23,26 @@ void recover_clocks(const Config& config) {
   }
 }
 
+struct Loaded {
+  explicit Loaded(const Config& config)
+      : runtime(config.kernels), models(load_models(runtime, config)) {}
+
+  kernels::Runtime runtime;
+  std::vector<Model> models;
+};
+
+Loaded load(const Config& config) {
+  const Ticker watchdog = watch_driver_calls(config.start_timeout);
+  return Loaded(config);
+}
+
 }  // namespace
 
 void serve(const Config& config) {
   StopSignals stop_signals;
   const ClaimedSocket socket{proto::SocketAddress(config.listen)};
   recover_clocks(config);
-  kernels::Runtime runtime(config.kernels);
-  const std::vector<Model> models = load_models(runtime, config);
+  auto [runtime, models] = load(config);
   stop_signals.end_loading();
 
   const auto heat = Heat::start(config, job_of(models.front().graph()));

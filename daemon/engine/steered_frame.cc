@@ -16,7 +16,7 @@ governor::Route route_of(const Launcher::Frame& frame, int exit) {
   }
   if (route.costs.size() != pass.steps().size()) {
     route.costs.clear();
-    for (const auto& step : pass.steps()) route.costs.push_back(pass.macs_of(step));
+    for (const auto& step : pass.steps()) route.costs.push_back(pass.macs(step));
   }
   for (int nearer = 1; nearer < exit; ++nearer) route.shared.push_back(pass.shared_with(nearer));
   return route;

@@ -3,6 +3,9 @@
 #include <spdlog/spdlog.h>
 
 #include <cstdlib>
+#include <utility>
+
+#include "kernels/opencl/library.h"
 
 namespace ebbscale::daemon {
 namespace {
@@ -16,6 +19,20 @@ void give_up_on_the_gpu(const std::string& cause) {
   spdlog::error("{}; leaving, since only a new start can get the GPU back", cause);
   spdlog::default_logger()->flush();
   std::_Exit(1);
+}
+
+Ticker watch_driver_calls(governor::Seconds patience) {
+  return {tick_time, [patience, seen = std::uint64_t{0}, waited = governor::Seconds(0)]() mutable {
+            const std::uint64_t ended = kernels::driver_calls_ended;
+            const bool stuck =
+                std::exchange(seen, ended) == ended && kernels::driver_calls_begun > ended;
+            waited = stuck ? waited + tick_time : governor::Seconds(0);
+            if (waited <= patience) return;
+            give_up_on_the_gpu(
+                fmt::format("the OpenCL driver has not answered for {:.0f} s (if this recurs, try "
+                            "--kernels plain, or raise kernels.start_timeout_s)",
+                            patience.count()));
+          }};
 }
 
 Watchdog::Watchdog(governor::Seconds patience, OnHang on_hang)

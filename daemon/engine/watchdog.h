@@ -7,7 +7,7 @@
 #include <optional>
 #include <string>
 
-#include "daemon/heat/ticker.h"
+#include "daemon/ticker.h"
 #include "governor/job.h"
 
 namespace ebbscale::daemon {
@@ -15,6 +15,11 @@ namespace ebbscale::daemon {
 // Ends the process with status 1. It runs no destructor, since those would call the driver.
 [[noreturn]] void give_up_on_the_gpu(const std::string& cause);
 
+// For the start, when nobody can say how long the work should take: while the result lives, a call
+// that is in the driver for longer than `patience` ends the process.
+Ticker watch_driver_calls(governor::Seconds patience);
+
+// For work whose time is known.
 class Watchdog {
  public:
   // Called on the watchdog's thread. If the work then goes on for `patience` more, it gives up.

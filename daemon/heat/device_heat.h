@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "daemon/heat/heat.h"
-#include "daemon/heat/ticker.h"
+#include "daemon/ticker.h"
 
 namespace ebbscale::daemon {
 

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "daemon/heat/heat.h"
-#include "daemon/heat/ticker.h"
+#include "daemon/ticker.h"
 #include "governor/simulation/simulation.h"
 
 namespace ebbscale::daemon {

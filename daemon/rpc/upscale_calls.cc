@@ -30,8 +30,8 @@ UpscaleCall* UpscaleCalls::start(grpc::CallbackServerContext& context) {
   } else {
     call->start(grpc::Status(
         grpc::StatusCode::RESOURCE_EXHAUSTED,
-        fmt::format("the daemon is at its limit of {} streams, or its limit of {} calls that are "
-                    "to be or have been one; try again when one has ended",
+        fmt::format("the daemon is at its limit of {} streams, or its limit of {} Upscale calls; "
+                    "try again when one has ended",
                     Engine::max_streams, max_calls)));
   }
   return call.get();

@@ -5,9 +5,9 @@
 #include <mutex>
 #include <vector>
 
-#include "daemon/heat/ticker.h"
 #include "daemon/rpc/status.h"
 #include "daemon/rpc/upscale_call.h"
+#include "daemon/ticker.h"
 
 namespace ebbscale::daemon {
 

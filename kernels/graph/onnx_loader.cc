@@ -125,6 +125,10 @@ Graph from_onnx(const std::string& bytes, const std::filesystem::path& folder) {
   const onnx::ModelProto model = parse(bytes);
   Graph graph = Reading(model.graph(), folder).result();
   for (const auto& entry : model.metadata_props()) {
+    if (model.producer_name() == "ebbscale" && entry.key() == "format_version" &&
+        entry.value() != "1") {
+      throw std::runtime_error("a later ebbscale wrote it; upgrade this one");
+    }
     if (entry.key() == "psnr_db") {
       read_psnr(entry.value(), graph);
     } else if (entry.key() == "activations") {

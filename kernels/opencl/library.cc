@@ -50,7 +50,7 @@ EntryPoints entry_points_of(void* library) {
     return function;
   };
   EntryPoints table;
-#define FIND(name) table.name = reinterpret_cast<decltype(table.name)>(find(#name));
+#define FIND(name) table.name.function = reinterpret_cast<decltype(&::name)>(find(#name));
   EBBSCALE_OPENCL_CALLS(FIND)
 #undef FIND
   return table;

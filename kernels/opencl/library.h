@@ -4,6 +4,9 @@
 
 #include <CL/cl.h>
 
+#include <atomic>
+#include <cstdint>
+
 namespace ebbscale::kernels {
 
 #define EBBSCALE_OPENCL_CALLS(CALL) \
@@ -38,8 +41,26 @@ namespace ebbscale::kernels {
   CALL(clSetKernelArg)              \
   CALL(clWaitForEvents)
 
+// From these, a watchdog can tell a driver that hangs from slow work of our own.
+inline std::atomic<std::uint64_t> driver_calls_begun, driver_calls_ended;
+
+template <typename Function>
+struct EntryPoint;
+
+template <typename Result, typename... Parameters>
+struct EntryPoint<Result(Parameters...)> {
+  Result (*function)(Parameters...) = nullptr;
+
+  Result operator()(Parameters... arguments) const {
+    ++driver_calls_begun;
+    const Result result = function(arguments...);
+    ++driver_calls_ended;
+    return result;
+  }
+};
+
 struct EntryPoints {
-#define MEMBER(name) decltype(&::name) name = nullptr;  // NOLINT(bugprone-macro-parentheses)
+#define MEMBER(name) EntryPoint<decltype(::name)> name;  // NOLINT(bugprone-macro-parentheses)
   EBBSCALE_OPENCL_CALLS(MEMBER)
 #undef MEMBER
 };

@@ -42,13 +42,14 @@ cl_int clGetEventInfo(cl_event event, cl_event_info param_name, size_t param_val
   return CL_SUCCESS;
 }
 
-// The compiler dies, but only on the cpu kernels.
+// The compiler dies or never returns, but only on the cpu kernels.
 cl_program clCreateProgramWithSource(cl_context context, cl_uint count, const char** strings,
                                      const size_t* lengths, cl_int* errcode_ret) {
   if (std::string_view(strings[0]).find("BAND") != std::string_view::npos) {
     if (fault() == "abort") std::abort();
     if (fault() == "exit") std::exit(1);
     if (fault() == "kill") std::raise(SIGKILL);
+    while (fault() == "loop") std::this_thread::sleep_for(std::chrono::milliseconds(20));
   }
   return REAL(clCreateProgramWithSource)(context, count, strings, lengths, errcode_ret);
 }

@@ -11,6 +11,7 @@ import grpc
 import numpy as np
 import pytest
 from grpc_health.v1 import health_pb2, health_pb2_grpc
+from heat_rig import config
 from onnx_models import photograph
 from programs import DAEMON, ROOT, Daemon, run
 
@@ -80,6 +81,20 @@ def test_a_wrong_request_is_refused_with_the_reason(daemon, requests, words):
     assert words in caught.value.details()
 
 
+def test_a_frame_too_large_for_the_arena_runs_in_strips_with_the_same_pixels(daemon, short_folder):
+    luma = np.tile(photograph(400, 180), (3, 2))  # 55 MB of activations
+    with Daemon(short_folder, *config(short_folder, "[kernels]\narena_mb = 16\n")) as cramped:
+        assert np.array_equal(api.upscale(cramped, luma), api.upscale(daemon, luma))
+        assert sum(api.status(cramped).launch.issue_counts) >= 4 * 13
+
+
+def test_a_clients_text_forges_no_line_of_the_log(short_folder):
+    talkative = config(short_folder, '[server]\nlog_level = "debug"\n')
+    with Daemon(short_folder, *talkative) as daemon, pytest.raises(grpc.RpcError, match="video"):
+        api.stream(daemon, api.settings(8, 8, model="{}%n\nforged\x1b[2J"))
+    assert "forged" not in daemon.log.read_text()
+
+
 def test_a_ninth_stream_is_refused_until_one_ends(short_folder):
     with Daemon(short_folder) as daemon, api.connect(daemon) as channel:
         streams = [open_stream(channel) for _ in range(8)]
@@ -147,8 +162,6 @@ def test_a_file_in_the_sockets_place_is_left_alone(short_folder):
 @pytest.mark.skipif(os.geteuid() != 0, reason="only root can connect as another user")
 def test_only_allowed_users_get_in(short_folder):
     short_folder.chmod(0o755)
-    config = short_folder / "config.toml"
-    config.write_text("server.allowed_uids = [60001]")
 
     def is_greeted(daemon, uid):
         with socket.socket(socket.AF_UNIX) as connection:
@@ -159,7 +172,7 @@ def test_only_allowed_users_get_in(short_folder):
                 os.seteuid(0)
             return connection.recv(1) != b""
 
-    with Daemon(short_folder, "--config", config) as daemon:
+    with Daemon(short_folder, *config(short_folder, "server.allowed_uids = [60001]")) as daemon:
         assert is_greeted(daemon, 60001)
         assert not is_greeted(daemon, 60002)
     assert "refused a connection from uid 60002" in daemon.log.read_text()
@@ -179,10 +192,10 @@ def test_bench_times_the_exit_asked_for():
 
 def test_a_config_saved_on_windows_works(tmp_path):
     model = os.path.relpath(ROOT / "tests/models/long_skip_dynamo.onnx", tmp_path)
-    config = tmp_path / "config.toml"
+    file = tmp_path / "config.toml"
     text = f'[kernels]\nfamily = "plain"\n[models]\nvideo = "{model}"\n'
-    config.write_text(text, encoding="utf-8-sig", newline="\r\n")
-    result = json.loads(bench("--config", config).stdout)
+    file.write_text(text, encoding="utf-8-sig", newline="\r\n")
+    result = json.loads(bench("--config", file).stdout)
     assert (result["kernels"], result["macs_per_pixel"]) == ("plain", 9 * 7 * (1 + 3 * 7 + 4))
 
 
@@ -196,7 +209,7 @@ def test_a_config_saved_on_windows_works(tmp_path):
     ],
 )
 def test_a_wrong_config_names_the_file_line_and_key(tmp_path, line, key):
-    config = tmp_path / "config.toml"
-    config.write_text(f"# mine\n{line}\n")
-    message = bench("--config", config, status=2).stderr
-    assert f"{config}:2" in message and key in message
+    file = tmp_path / "config.toml"
+    file.write_text(f"# mine\n{line}\n")
+    message = bench("--config", file, status=2).stderr
+    assert f"{file}:2" in message and key in message

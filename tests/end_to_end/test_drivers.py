@@ -66,3 +66,20 @@ def test_variants_are_timed_once_and_again_if_the_record_is_damaged(tmp_path):
     [record] = (tmp_path / "tuning").iterdir()
     os.truncate(record, record.stat().st_size - 2)
     assert times_variants()
+
+
+def test_programs_that_are_damaged_or_from_another_driver_are_compiled_again(tmp_path):
+    model = ROOT / "tests/models/long_skip_torchscript.onnx"
+    options = ("--state-dir", tmp_path, "--model", model, "--seconds", 0)
+
+    def programs(env=None):
+        assert "on the cpu kernels" in run(DAEMON, "bench", "--size=8x8", *options, env=env).stderr
+        return {file: file.read_bytes() for file in tmp_path.glob("programs/*")}
+
+    damaged = {file: content[:-9] + b"not right" for file, content in programs().items()}
+    for file, content in damaged.items():
+        file.write_bytes(content)
+    mended = programs()
+    newer = programs(preloading("altered_compiler", DRIVER_PRELUDE="", DRIVER_VERSION="newer"))
+    compiled = [file for file in damaged if damaged[file] != mended[file] != newer[file]]
+    assert len(compiled) == len(damaged) > 2

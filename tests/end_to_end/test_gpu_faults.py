@@ -63,6 +63,17 @@ def test_a_gpu_that_stays_lost_ends_the_daemon_so_that_it_is_restarted(phone, fa
     assert phone.untouched()
 
 
+@pytest.mark.parametrize("fault", ["loop", "hang"], ids=["compiling", "checking"])
+def test_a_driver_that_hangs_at_the_start_ends_the_daemon_with_the_cause(phone, fault):
+    phone.fault.write_text(fault)
+    impatient = config(phone.folder, "[kernels]\nstart_timeout_s = 2\n")
+    places = ("--listen", f"unix:{phone.folder}/socket", "--sysfs-root", phone.root, *phone.state)
+    log = run(DAEMON, "serve", *impatient, *places, *phone.model, env=phone.env, status=1).stderr
+    assert "not answered for 2 s" in log and "listening" not in log
+    with phone.serve() as daemon:
+        assert api.status(daemon).kernels == "cpu"
+
+
 def die_compiling(phone, fault, status):
     phone.fault.write_text(fault)
     options = ("--size", "8x8", *phone.state, *phone.model)

@@ -83,6 +83,27 @@ def test_a_model_that_does_not_double_is_refused(tmp_path):
     assert "twice" in refusal(m.save(tmp_path / "m.onnx", m.conv("luma", 1, 1)))
 
 
+def test_outputs_in_the_wrong_order_are_refused(tmp_path):
+    m = Model()
+    x = m.conv("luma", 1, 4)
+    path = m.save(tmp_path / "m.onnx", m.shuffle(m.conv(x, 4, 4)), m.shuffle(m.conv("luma", 1, 4)))
+    assert "cheapest first" in refusal(path)
+
+
+def test_a_later_format_of_our_own_is_refused_but_not_another_producers_version(tmp_path):
+    m = Model()
+    path = m.save(tmp_path / "m.onnx", m.shuffle(m.conv("luma", 1, 4)))
+    model = onnx.load(path)
+    onnx.helper.set_model_props(model, {"format_version": "2"})
+    onnx.save(model, path)
+    assert (
+        "frame, exit 1" in run(DAEMON, "bench", "--size=8x8", "--seconds=0", "--model", path).stdout
+    )
+    model.producer_name = "ebbscale"
+    onnx.save(model, path)
+    assert "a later ebbscale" in refusal(path)
+
+
 def test_broken_files_are_refused(tmp_path):
     path = tmp_path / "m.onnx"
     assert "No such file" in refusal(path)

@@ -1,4 +1,4 @@
-#include "daemon/heat/ticker.h"
+#include "daemon/ticker.h"
 
 #include <spdlog/spdlog.h>
 
@@ -19,7 +19,7 @@ Ticker::Ticker(std::chrono::duration<double> period, std::function<void()> tick)
           try {
             tick();
           } catch (const std::exception& error) {
-            spdlog::error("cannot take a sample: {}", error.what());
+            spdlog::error("a periodic task failed: {}", error.what());
           }
           next += step;
           if (next + most_lag < Clock::now()) next = Clock::now() + step;
