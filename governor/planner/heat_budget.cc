@@ -32,10 +32,12 @@ constexpr Seconds give_up_cooling_after{900};
 // What is assumed where the device does not say.
 constexpr double usual_throttle_headroom = 0.85;
 constexpr double usual_severe_c = 45;
-constexpr double lowest_skin_limit_c = 35;
 // Of the GPU's trip point: where a phone throttles, and where the die does by itself.
 constexpr double share_without_skin = 0.85;
 constexpr double share_with_skin = 0.97;
+// No OS throttles for heat below these. A cap there is a battery saver's, or the like.
+constexpr double lowest_skin_limit_c = 35;
+constexpr double lowest_gpu_limit_c = 60;
 
 constexpr double headroom_memory = 30;  // samples; some systems report it that late
 
@@ -45,6 +47,9 @@ HeatBudget::HeatBudget(const PlannerSettings& settings)
     : settings_(settings), skin_(skin_tuning), gpu_(gpu_tuning) {}
 
 void HeatBudget::observe(Seconds now, const thermal::Reading& reading, double load) {
+  // The skin's two sources differ by an offset, which would read as a slope.
+  const bool from_sensor = reading.skin_c.has_value();
+  if (std::exchange(skin_from_sensor_, from_sensor) != from_sensor) skin_.add(now, {}, load);
   skin_.add(now, read_skin(reading), load);
   has_had_skin_ |= skin_.working();
   auto gpu_c = reading.gpu_c;
@@ -58,19 +63,21 @@ void HeatBudget::observe(Seconds now, const thermal::Reading& reading, double lo
   if (const auto limit = gpu_limit()) bound(gpu_, *limit, gpu_scale, now);
 }
 
-// The skin's sensor, or else the temperature that Android's headroom stands for.
+bool HeatBudget::lacks_gpu(const thermal::Reading& reading) const {
+  return reading.gpu_lost && settings_.critical_c;
+}
+
+bool HeatBudget::lacks_skin(const thermal::Reading& reading) const {
+  return has_had_skin_ && !reading.skin_c && !reading.headroom;
+}
+
+// The skin's sensor, or else what Android's headroom says that the sensor would read.
 std::optional<double> HeatBudget::read_skin(const thermal::Reading& reading) {
   if (reading.throttle_headroom) throttle_headroom_ = reading.throttle_headroom;
-  // Two sources differ by an offset, which would read as a slope. So the first to fail stays out.
-  if (reading.headroom && !reading.skin_c && !skin_is_headroom_) {
-    skin_is_headroom_ = true;
-    skin_ = Gauge(skin_tuning);
-  }
-  if (skin_is_headroom_) severe_c_ = usual_severe_c;
-  if (!reading.headroom) return skin_is_headroom_ ? std::nullopt : reading.skin_c;
+  if (!reading.headroom) return reading.skin_c;
 
   const double below_severe_c = (1 - *reading.headroom) * thermal::headroom_span_c;
-  if (skin_is_headroom_) return usual_severe_c - below_severe_c;
+  if (!reading.skin_c) return severe_c_.value_or(usual_severe_c) - below_severe_c;
   const double severe_c = *reading.skin_c + below_severe_c;
   severe_c_ = severe_c_ ? *severe_c_ + (severe_c - *severe_c_) / headroom_memory : severe_c;
   return reading.skin_c;
@@ -85,7 +92,9 @@ std::optional<HeatBudget::Limit> HeatBudget::skin_limit() const {
   if (configured_c && (!throttle_headroom_ || *configured_c < limit.celsius)) {
     limit = {*configured_c, "skin, from the config"};
   }
-  if (learnt_c && *learnt_c < limit.celsius) limit = {*learnt_c, "skin, learnt"};
+  if (learnt_c && *learnt_c >= lowest_skin_limit_c && *learnt_c < limit.celsius) {
+    limit = {*learnt_c, "skin, learnt"};
+  }
   return limit;
 }
 
@@ -94,8 +103,17 @@ std::optional<HeatBudget::Limit> HeatBudget::gpu_limit() const {
   const double celsius =
       *settings_.critical_c * (skin_.working() ? share_with_skin : share_without_skin);
   const auto learnt_c = settings_.learnt.gpu_c;
-  if (learnt_c && *learnt_c < celsius) return Limit{*learnt_c, "GPU, learnt"};
+  if (learnt_c && *learnt_c >= lowest_gpu_c() && *learnt_c < celsius) {
+    return Limit{*learnt_c, "GPU, learnt"};
+  }
   return Limit{celsius, "GPU, from its critical temperature"};
+}
+
+// The least that a GPU's limit is believed to be. Where nothing tells of the skin, the die stands
+// in for it, and may be far from its own trip point when the OS throttles.
+double HeatBudget::lowest_gpu_c() const {
+  const double near_trip_c = settings_.critical_c.value_or(0) * share_without_skin;
+  return std::max(lowest_gpu_limit_c, skin_.working() ? near_trip_c : 0);
 }
 
 void HeatBudget::watch_throttling(Seconds now, bool throttled) {
@@ -103,16 +121,19 @@ void HeatBudget::watch_throttling(Seconds now, bool throttled) {
   if (!throttled || (cooling_ && now - cooling_->since > give_up_cooling_after)) cooling_.reset();
   if (!throttled || before == true) return;
 
-  // The part with the least room is taken for the cause.
+  // Of the parts that are warm enough to be the cause, the one with the least room is taken for it.
+  const auto room_of = [](const Gauge& part, const std::optional<Limit>& limit, double lowest_c) {
+    const bool warm = limit && part.celsius() >= std::min(lowest_c, limit->celsius);
+    return warm ? limit->celsius - part.celsius() : Budget::unlimited;
+  };
   const auto skin = skin_limit();
   const auto gpu = gpu_limit();
-  const double skin_room_c = skin ? skin->celsius - skin_.celsius() : Budget::unlimited;
-  const double gpu_room_c = gpu ? (gpu->celsius - gpu_.celsius()) / gpu_scale : Budget::unlimited;
+  const double skin_room_c = room_of(skin_, skin, lowest_skin_limit_c);
+  const double gpu_room_c = room_of(gpu_, gpu, lowest_gpu_c()) / gpu_scale;
   const bool of_skin = skin_room_c <= gpu_room_c;
   const double room_c = std::min(skin_room_c, gpu_room_c);
   if (room_c > believable_c) return;
   const Gauge& gauge = of_skin ? skin_ : gpu_;
-  if (of_skin && gauge.celsius() < lowest_skin_limit_c && room_c > 0) return;
 
   // Only an onset that was seen, under our own load and while heating, tells where the limit is.
   const bool early = before == false && room_c > 0 && gauge.load() > 0.01 &&

@@ -30,7 +30,9 @@ class HeatBudget {
   const Budget& budget() const { return budget_; }
   // Empty if no temperature with a limit is being read.
   const std::optional<Outlook>& outlook() const { return outlook_; }
-  bool has_had_skin() const { return has_had_skin_; }
+  // Whether this reading lacks a temperature that a limit rests on.
+  bool lacks_gpu(const thermal::Reading& reading) const;
+  bool lacks_skin(const thermal::Reading& reading) const;
   bool cooling_off() const { return cooling_.has_value(); }
 
  private:
@@ -48,6 +50,7 @@ class HeatBudget {
   std::optional<double> read_skin(const thermal::Reading& reading);
   std::optional<Limit> skin_limit() const;
   std::optional<Limit> gpu_limit() const;
+  double lowest_gpu_c() const;
   void watch_throttling(Seconds now, bool throttled);
   void bound(const Gauge& gauge, const Limit& limit, double scale, Seconds now);
 
@@ -55,7 +58,7 @@ class HeatBudget {
   Gauge skin_;
   Gauge gpu_;
   bool has_had_skin_ = false;
-  bool skin_is_headroom_ = false;
+  bool skin_from_sensor_ = false;
   std::optional<double> severe_c_;  // what the skin reads at a headroom of 1
   std::optional<double> throttle_headroom_;
   std::optional<bool> throttled_;

@@ -6,7 +6,7 @@
 namespace ebbscale::governor {
 namespace {
 
-// The load that is allowed while no temperature can be read.
+// The load that is allowed while a temperature that was relied on is lost.
 constexpr double blind_load = 0.15;
 // For a stream whose end was never told.
 constexpr Seconds forget_after{600};
@@ -56,8 +56,7 @@ void Planner::end_frame(const Job& job, const FrameOutcome& outcome, Seconds /*n
 
 // A sensor that was being relied on has failed.
 bool Planner::blind(const thermal::Reading& reading) const {
-  const bool has_skin = reading.skin_c || reading.headroom;
-  return reading.gpu_lost || (heat_.has_had_skin() && !has_skin);
+  return heat_.lacks_gpu(reading) || heat_.lacks_skin(reading);
 }
 
 Clocks Planner::clocks_under(const thermal::Reading& reading) const {
@@ -78,7 +77,11 @@ StreamPlanner::Means Planner::means_for(const Job& job, const thermal::Reading& 
   }
   const auto share = [&](double load) { return std::max(load - their_load, load / (others + 1)); };
   Budget all = heat_.budget();
-  if (blind(reading) && job.pinned_exit) all.to_stay = std::min(all.to_stay, blind_load);
+  if (blind(reading)) {
+    for (double* load : {&all.to_rise, &all.to_stay, &all.at_most}) {
+      *load = std::min(*load, blind_load);
+    }
+  }
   return {.budget = {share(all.to_rise), share(all.to_stay), share(all.at_most)},
           .clocks = clocks_under(reading),
           .milestone_interval = milestone_interval_,
@@ -89,13 +92,14 @@ StreamPlanner::Means Planner::means_for(const Job& job, const thermal::Reading& 
 Plan Planner::explained(Plan plan, const thermal::Reading& reading) const {
   plan.manages_heat = heat_.outlook() || blind(reading);
   if (blind(reading)) {
-    plan.reason = reading.gpu_lost ? "cautious: the GPU's temperature is lost"
-                                   : "cautious: the skin's temperature is lost";
+    plan.reason = heat_.lacks_gpu(reading) ? "cautious: the GPU's temperature is lost"
+                                           : "cautious: the skin's temperature is lost";
   } else if (heat_.cooling_off()) {
     plan.reason += ", while cooling off to end the OS's throttling";
   } else if (!plan.manages_heat) {
-    plan.reason.insert(0, reading.gpu_c ? "not managing heat, with no governor.critical_c: "
-                                        : "not managing heat, with no temperature sensor: ");
+    const bool has_sensor = reading.gpu_c || reading.gpu_lost;
+    plan.reason.insert(0, has_sensor ? "not managing heat, with no governor.critical_c: "
+                                     : "not managing heat, with no temperature sensor: ");
   }
   return plan;
 }

@@ -1,6 +1,7 @@
 #include "governor/planner/planner.h"
 
 #include <array>
+#include <map>
 
 #include "governor/milestones.h"
 #include "tests/support/catch.h"
@@ -77,10 +78,13 @@ struct Rig {
       const Seconds now(tenths / 10.0);
       if (tenths % 10 == 0) planner.observe(now, reading);
       for (job.stream = 0; job.stream < plans.size(); ++job.stream) {
+        if (now < rest_until[job.stream]) continue;
         const Plan& plan = plans[job.stream] = planner.begin_frame(job, {reading}, now, {});
         if (plan.skip) continue;
         const Seconds time = ms(job.exits[plan.exit - 1].macs_per_pixel) * slowdown * 1000 /
                              plan.gpu_mhz.value_or(1000);
+        busy += time;
+        rest_until[job.stream] = now + plan.period;
         planner.end_frame(job, {.exit = plan.exit, .kernel_time = time, .gpu_mhz = plan.gpu_mhz},
                           now);
       }
@@ -92,6 +96,8 @@ struct Rig {
   Job job{.exits = {{5}, {10}, {20}, {40}}, .pixels = 1, .fps = 10};
   double slowdown = 1;
   int tenths = 0;
+  Seconds busy{};
+  std::map<std::uint64_t, Seconds> rest_until;
 };
 
 TEST_CASE("with no sensor or clock, the exit alone holds the deadline") {
@@ -146,6 +152,63 @@ TEST_CASE("a cap that comes while the phone is cool teaches no limit") {
   rig.run(30, {.skin_c = 31, .throttled = false});
   CHECK(rig.run(30, {.skin_c = 31, .throttled = true})[0].exit == 4);
   CHECK(rig.planner.outlook().value().limit_c == Approx(40.5));
+}
+
+TEST_CASE("with a sensor lost, no kind of stream keeps its full load") {
+  Rig rig({.critical_c = 95});
+  rig.slowdown = 2;
+  rig.job.fps = GENERATE(0, 10);
+  SECTION("pinned") { rig.job.pinned_exit = 4; }
+  SECTION("one exit") { rig.job.exits = {{40}}; }
+  SECTION("a dear first exit") { rig.job.exits = {{35}, {40}}; }
+  rig.run(10, {.gpu_c = 40});
+  CHECK(rig.busy.count() / 10 == Approx(0.8).margin(0.05));
+  rig.run(60, {.gpu_lost = true});
+  rig.busy = {};
+  rig.run(60, {.gpu_lost = true});
+  CHECK(rig.busy.count() / 60 == Approx(0.15).margin(0.03));
+}
+
+TEST_CASE("a sensor that no limit rests on is not missed") {
+  Rig rig;
+  rig.run(2, {.gpu_c = 70});
+  const Plan plan = rig.run(2, {.gpu_lost = true})[0];
+  CHECK(plan.exit == 4);
+  CHECK(plan.reason.starts_with("not managing heat, with no governor.critical_c"));
+}
+
+TEST_CASE("the headroom stands in for a skin sensor on its scale, and only while it is away") {
+  // A headroom of 1 is 55 °C on this sensor.
+  Rig rig({.skin_limit_c = 42});
+  rig.run(30, {.skin_c = 40, .headroom = 0.5});
+  rig.run(2, {.headroom = 0.5});
+  CHECK(rig.planner.outlook().value().forecast_c == Approx(40));
+  rig.run(30, {.skin_c = 41, .headroom = 0.5});
+  CHECK(rig.planner.outlook().value().forecast_c == Approx(41));
+  CHECK(rig.run(30, {.skin_c = 43})[0].exit == 1);
+}
+
+TEST_CASE("a GPU limit is learnt only from a cap that its heat can explain") {
+  const auto [skin_c, gpu_c, learns] = GENERATE(table<std::optional<double>, double, bool>(
+      {{31, 55, false}, {31, 70, false}, {31, 85, true}, {{}, 41, false}, {{}, 70, true}}));
+  CAPTURE(skin_c.value_or(0), gpu_c);
+  LearntLimits learnt;
+  Rig rig({.critical_c = 95, .on_learning = [&](const LearntLimits& limits) { learnt = limits; }});
+  rig.run(30, {.gpu_c = gpu_c, .skin_c = skin_c, .throttled = false});
+  const Plan capped = rig.run(30, {.gpu_c = gpu_c, .skin_c = skin_c, .throttled = true})[0];
+  CHECK(learnt.gpu_c.value_or(0) == Approx(learns ? gpu_c : 0));
+  CHECK(!learnt.skin_c);
+  CHECK(capped.exit == (learns ? 1 : 4));
+}
+
+TEST_CASE("a stored limit that is too low to be for heat is ignored") {
+  const auto exit = [](const LearntLimits& learnt, const Reading& reading) {
+    return Rig({.critical_c = 95, .learnt = learnt}).run(5, reading)[0].exit;
+  };
+  CHECK(exit({.gpu_c = 55}, {.gpu_c = 56, .skin_c = 31}) == 4);
+  CHECK(exit({.gpu_c = 41}, {.gpu_c = 50}) == 4);
+  CHECK(exit({.skin_c = 30}, {.gpu_c = 50, .skin_c = 31}) == 4);
+  CHECK(exit({.gpu_c = 70}, {.gpu_c = 71}) == 1);
 }
 
 TEST_CASE("a gauge learns what load does to its temperature") {
