@@ -36,6 +36,10 @@ Seconds Simulation::arrival_of(std::int64_t frame) const {
   return job_start_ + Seconds(static_cast<double>(frame) / job_->fps);
 }
 
+Seconds Simulation::due_of(std::int64_t frame) const {
+  return job_->asked_deadline ? arrival_of(frame) + *job_->asked_deadline : arrival_of(frame + 1);
+}
+
 Seconds Simulation::next_start() const {
   return job_->live() ? std::max(rest_until_, arrival_of(next_frame_)) : rest_until_;
 }
@@ -45,8 +49,9 @@ void Simulation::start_waiting_frame() {
   if (now < next_start()) return;
   running_ = {.arrival = now, .start = now, .due = Seconds::max()};
   if (job_->live()) {
-    // A frame is given up when the next one arrives.
-    for (; arrival_of(next_frame_ + 1) <= now; ++next_frame_) governor_.drop_frame();
+    // A frame that fell due before it could begin is given up, unless its exit is pinned.
+    for (; !job_->pinned_exit && due_of(next_frame_) <= now; ++next_frame_) governor_.drop_frame();
+    if (now < next_start()) return;
     running_.arrival = arrival_of(next_frame_++);
   }
   if (const auto deadline = job_->deadline()) running_.due = running_.arrival + *deadline;

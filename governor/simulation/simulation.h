@@ -43,6 +43,7 @@ class Simulation {
 
   void change_job();
   Seconds arrival_of(std::int64_t frame) const;
+  Seconds due_of(std::int64_t frame) const;
   Seconds next_start() const;
   void start_waiting_frame();
   void run_span();

@@ -55,6 +55,33 @@ TEST_CASE("frames that are too slow are late or dropped, and score exit 1 less 3
   CHECK(trace[30].frames.late == Approx(30).margin(2));
 }
 
+TEST_CASE("a live frame is dropped only once it is due, and never if its exit is pinned") {
+  // Frames of 150 ms arrive every 100 ms.
+  Job job = job_of(150, 10);
+  const auto tally = [&] {
+    int computed = 0;
+    int dropped = 0;
+    for (const Record& record : run("none", steady_phone(), job, 10).trace) {
+      computed += record.frames.computed;
+      dropped += record.frames.late - record.frames.computed;
+      for (const auto on_time : record.frames.on_time_by_exit) dropped += on_time;
+    }
+    return std::pair(computed, dropped);
+  };
+  SECTION("pinned") {
+    job.pinned_exit = 2;
+    CHECK(tally() == std::pair(66, 0));
+  }
+  SECTION("a long deadline") {
+    job.asked_deadline = Seconds(5);
+    CHECK(tally() == std::pair(66, 0));
+  }
+  SECTION("a short deadline") {
+    job.asked_deadline = Seconds(0.02);
+    CHECK(tally() == std::pair(50, 50));
+  }
+}
+
 TEST_CASE("unpaced frames follow one another and are never late") {
   Job job = job_of(70, 0);
   job.exits[0].psnr_db.reset();
