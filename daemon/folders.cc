@@ -6,7 +6,7 @@
 #include <stdexcept>
 
 #include "kernels/platform.h"
-#include "thermal/sensors/sysfs.h"
+#include "thermal/sysfs.h"
 
 namespace ebbscale::daemon {
 

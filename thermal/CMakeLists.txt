@@ -1,6 +1,8 @@
 add_library(
   ebbscale_thermal STATIC
+  clock_table.cc
   slope.cc
+  sysfs.cc
   toml_file.cc
   clocks/clock_device.cc
   clocks/held_clock.cc
@@ -11,7 +13,6 @@ add_library(
   sensors/gpu_clock.cc
   sensors/sensor_group.cc
   sensors/sensor_index.cc
-  sensors/sysfs.cc
   sensors/thermometer.cc
   simulated/phone_spec.cc
   simulated/simulated_phone.cc

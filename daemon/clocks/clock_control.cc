@@ -70,23 +70,23 @@ std::vector<double> ClockControl::table_mhz() const {
 void ClockControl::set(double mhz) {
   const std::scoped_lock lock(mutex_);
   last_set_ = Clock::now();
-  if (clocks_.empty() || last_set_ < paused_until_ || clocks_.front().is_at(mhz)) return;
+  if (clocks_.empty() || last_set_ < paused_until_) return;
+  const double share = mhz / table_mhz().back();
+  const auto mhz_of = [&](const thermal::HeldClock& clock) {
+    return &clock == &clocks_.front() ? mhz : share * clock.device().table_mhz().back();
+  };
+  if (std::ranges::all_of(clocks_, [&](auto& clock) { return clock.is_at(mhz_of(clock)); })) return;
   for (auto& clock : clocks_) {
-    clock.look();
+    clock.look(last_set_);
     clock.take();
   }
   if (!update_journal()) return pause("the journal cannot be written; check the state folder");
   try {
-    const double share = mhz / table_mhz().back();
-    bool took = true;
-    for (auto& clock : clocks_) {
-      const bool first = &clock == &clocks_.front();
-      if (clock.original())
-        took &= clock.set(first ? mhz : share * clock.device().table_mhz().back());
-    }
+    for (auto& clock : clocks_) clock.set(mhz_of(clock), Clock::now());
     note_.clear();
-    misses_ = took ? 0 : misses_ + 1;
-    if (misses_ >= most_misses) pause("the driver does not keep what is written");
+    if (std::ranges::any_of(clocks_, [](auto& clock) { return clock.misses() >= most_misses; })) {
+      pause("the driver does not keep what is written");
+    }
   } catch (const std::system_error& error) {
     pause(error.what());
   }
@@ -105,7 +105,7 @@ void ClockControl::release_if_idle() {
 void ClockControl::amend(thermal::Reading& reading) {
   const std::scoped_lock lock(mutex_);
   if (clocks_.empty()) return;
-  for (auto& clock : clocks_) clock.look();
+  for (auto& clock : clocks_) clock.look(Clock::now());
   update_journal();
 
   const thermal::HeldClock& first = clocks_.front();
@@ -141,7 +141,7 @@ bool ClockControl::update_journal() {
 void ClockControl::give_back() {
   for (auto& clock : clocks_) {
     try {
-      if (clock.original()) clock.release();
+      if (clock.original()) clock.release(Clock::now());
     } catch (const std::system_error& error) {
       const std::string note = std::string(error.what()) + ", to restore it; run ebbscaled restore";
       if (std::exchange(note_, note) != note) spdlog::warn("{}", note);
@@ -154,7 +154,6 @@ void ClockControl::pause(const std::string& cause) {
   spdlog::warn("not setting clocks for {} s: {}", pause_time.count(), cause);
   note_ = cause;
   paused_until_ = Clock::now() + pause_time;
-  misses_ = 0;
   give_back();
 }
 

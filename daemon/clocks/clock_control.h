@@ -57,7 +57,6 @@ class ClockControl {
   std::string note_;
   Clock::time_point last_set_;
   Clock::time_point paused_until_;
-  int misses_ = 0;  // writes in a row that read back as something else
 };
 
 }  // namespace ebbscale::daemon

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "kernels/stamped_file.h"
-#include "thermal/sensors/sysfs.h"
+#include "thermal/sysfs.h"
 
 namespace ebbscale::daemon {
 
@@ -58,7 +58,11 @@ std::optional<int> ClockJournal::recover() const {
   for (const auto& device : devices) {
     if (!claims.emplace_back(claim_clock(device))) return std::nullopt;
   }
-  for (const auto& device : devices) device.restore(originals.at(device.name()));
+  for (const auto& device : devices) {
+    auto original = originals.at(device.name());
+    if (const auto now = device.read(); now && device.crossed(*now)) original.cap = now->cap;
+    device.restore(original);
+  }
   write({});
   return static_cast<int>(devices.size());
 }

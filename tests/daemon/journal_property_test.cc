@@ -5,7 +5,7 @@
 #include "tests/support/catch.h"
 #include "tests/support/dice.h"
 #include "tests/support/scratch_folder.h"
-#include "thermal/sensors/sysfs.h"
+#include "thermal/sysfs.h"
 
 namespace ebbscale::daemon {
 namespace {

@@ -6,7 +6,7 @@
 #include "daemon/launch/table_file.h"
 #include "tests/fuzz/target.h"
 #include "tests/support/restamp.h"
-#include "thermal/sensors/sysfs.h"
+#include "thermal/sysfs.h"
 #include "thermal/toml_file.h"
 
 namespace ebbscale::tests {

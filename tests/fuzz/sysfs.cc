@@ -36,12 +36,14 @@ bool write_files(std::istream& lines) {
   return lines.good();
 }
 
-void pin(thermal::HeldClock& clock, double mhz) {
-  clock.look();
+void pin(thermal::HeldClock& clock, double mhz, thermal::HeldClock::Time now) {
+  clock.look(now);
   clock.take();
   const auto table = clock.device().table_mhz();
   require(std::ranges::binary_search(table, clock.cap_mhz()), "the cap is in the table");
-  if (!clock.set(std::min(mhz, clock.cap_mhz()))) return;
+  mhz = std::min(mhz, clock.cap_mhz());
+  clock.set(mhz, now);
+  if (!clock.is_at(mhz)) return;
   const auto limits = clock.device().read().value();
   require(limits.cap == limits.floor, "the clock is pinned");
   require(clock.device().mhz_of_cap(limits.cap) <= clock.cap_mhz(), "it is under the cap");
@@ -56,13 +58,15 @@ void fuzz(const std::string& text) {
   for (const auto& device : thermal::ClockDevice::find_all(scratch().path())) {
     clocks.emplace_back(device);
   }
+  thermal::HeldClock::Time now;
   do {
+    now += std::chrono::seconds(1);
     const thermal::Reading reading = sensors.read(true);
     for (const auto& celsius : {reading.gpu_c, reading.skin_c}) {
       require(!celsius || (*celsius > 0 && *celsius <= 150), "a temperature is plausible");
     }
     require(reading.gpu_cap_mhz.value_or(1) > 0, "a cap is a frequency");
-    for (auto& clock : clocks) pin(clock, reading.gpu_mhz.value_or(500));
+    for (auto& clock : clocks) pin(clock, reading.gpu_mhz.value_or(500), now);
   } while (write_files(lines));
 }
 

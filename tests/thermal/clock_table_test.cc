@@ -21,6 +21,15 @@ TEST_CASE("a frequency of 0 in the table is never taken for the cap") {
   CHECK(GpuClock(adreno.path()).read().cap_mhz == 300);
 }
 
+TEST_CASE("a 0 in the middle of the table keeps its level, for the sensors as for clock control") {
+  const auto [level, cap_mhz] =
+      GENERATE(table<int, double>({{0, 600}, {1, 400}, {2, 400}, {3, 200}}));
+  const Adreno adreno("600000000 0 400000000 200000000");
+  adreno.write("class/kgsl/kgsl-3d0/thermal_pwrlevel", std::to_string(level));
+  CHECK(GpuClock(adreno.path()).read().cap_mhz == cap_mhz);
+  CHECK(ClockDevice::find_all(adreno.path()).at(0).thermal_cap_mhz() == cap_mhz);
+}
+
 TEST_CASE("an Adreno whose levels are out of order is not controlled") {
   CHECK(ClockDevice::find_all(Adreno("600000000 300000000").path()).size() == 1);
   CHECK(ClockDevice::find_all(Adreno("300000000 600000000").path()).empty());

@@ -6,7 +6,8 @@
 #include <cerrno>
 #include <system_error>
 
-#include "thermal/sensors/sysfs.h"
+#include "thermal/clock_table.h"
+#include "thermal/sysfs.h"
 
 namespace ebbscale::thermal {
 
@@ -40,10 +41,9 @@ std::vector<ClockDevice> ClockDevice::find_all(const std::filesystem::path& sysf
 
 ClockDevice::ClockDevice(const Driver& driver, std::filesystem::path folder)
     : driver_(&driver), folder_(std::move(folder)) {
-  std::int64_t level = 0;
-  for (const double frequency : read_numbers(folder_ / driver.table)) {
-    const auto value = is_adreno() ? level++ : static_cast<std::int64_t>(frequency);
-    if (frequency > 0) steps_.push_back({frequency / driver.per_mhz, value});
+  for (const auto [level, frequency] : read_clock_table(folder_ / driver.table)) {
+    const auto value = is_adreno() ? level : static_cast<std::int64_t>(frequency);
+    steps_.push_back({frequency / driver.per_mhz, value});
   }
   // Levels count down from the fastest. In any other order, there is no telling what a cap means.
   if (is_adreno() && !std::ranges::is_sorted(steps_, std::greater(), &Step::mhz)) steps_.clear();
@@ -96,19 +96,31 @@ std::optional<double> ClockDevice::thermal_cap_mhz() const {
   return mhz_of_cap(static_cast<std::int64_t>(*level));
 }
 
-void ClockDevice::write(const Limits& from, const Limits& to) const {
+void ClockDevice::in_order(const Limits& from, const Limits& to, auto put) const {
   const bool cap_first = !crossed({to.cap, from.floor});
-  if (cap_first && to.cap != from.cap) write_number(folder_ / driver_->cap, to.cap);
-  if (to.floor != from.floor) write_number(folder_ / driver_->floor, to.floor);
-  if (!cap_first && to.cap != from.cap) write_number(folder_ / driver_->cap, to.cap);
+  if (cap_first) put(folder_ / driver_->cap, from.cap, to.cap);
+  put(folder_ / driver_->floor, from.floor, to.floor);
+  if (!cap_first) put(folder_ / driver_->cap, from.cap, to.cap);
 }
 
-void ClockDevice::restore(Limits original) const {
+void ClockDevice::write(const Limits& from, const Limits& to) const {
+  in_order(from, to, [](const auto& file, std::int64_t shown, std::int64_t wanted) {
+    if (wanted != shown) write_number(file, wanted);
+  });
+}
+
+void ClockDevice::restore(const Limits& original) const {
   const auto now = read();
   if (!now)
     throw std::system_error(EIO, std::generic_category(), "cannot read " + folder_.string());
-  if (crossed(*now)) original.cap = now->cap;
-  write(*now, original);
+  in_order(*now, original, [](const auto& file, std::int64_t shown, std::int64_t wanted) {
+    try {
+      write_number(file, wanted);
+    } catch (const std::system_error&) {
+      // Otherwise it is a file that refused to be changed in the first place.
+      if (wanted != shown) throw;
+    }
+  });
 }
 
 }  // namespace ebbscale::thermal

@@ -26,6 +26,8 @@ class ClockDevice {
   std::string name() const { return folder_.filename(); }
   const std::filesystem::path& folder() const { return folder_; }
   bool is_adreno() const;
+  // Newer kernels show a write to devfreq's or cpufreq's limits only after a moment.
+  bool may_show_late() const { return !is_adreno(); }
   // Throws std::system_error if a write would be refused.
   void require_writable() const;
 
@@ -42,8 +44,9 @@ class ClockDevice {
   // Writes the limits that differ, in the order that keeps the floor from passing the cap, since
   // drivers clamp such a write in silence. Throws std::system_error.
   void write(const Limits& from, const Limits& to) const;
-  // Puts `original` back, but for a cap that someone else has lowered since.
-  void restore(Limits original) const;
+  // Writes both limits, even one that reads right: the file may show an older value, or a thermal
+  // cap in force, in place of what was last asked for. Throws std::system_error.
+  void restore(const Limits& original) const;
 
  private:
   struct Driver;
@@ -54,6 +57,7 @@ class ClockDevice {
 
   ClockDevice(const Driver& driver, std::filesystem::path folder);
   bool faster(std::int64_t a, std::int64_t b) const { return is_adreno() ? a < b : a > b; }
+  void in_order(const Limits& from, const Limits& to, auto put) const;
 
   const Driver* driver_;
   std::filesystem::path folder_;

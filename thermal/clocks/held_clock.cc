@@ -5,12 +5,27 @@
 #include <utility>
 
 namespace ebbscale::thermal {
+namespace {
 
-void HeldClock::look() {
+// What a kernel may take to show a write; estimated.
+constexpr std::chrono::milliseconds longest_lag{250};
+
+}  // namespace
+
+void HeldClock::look(Time now) {
+  if (now < restore_due_) return;
   const auto before = std::exchange(seen_, device_.read());
-  if (!original_ || !seen_ || seen_ == before) return;
-  passing_cap_mhz_.reset();
-  if (seen_ == written_) return;  // newer kernels show a write only after a moment
+  if (!original_ || !seen_) return;
+  if (seen_ != before) passing_cap_mhz_.reset();
+  if (write_due_ && written_) {
+    const bool own_cap = !before || seen_->cap == before->cap || seen_->cap == written_->cap;
+    if (own_cap) {
+      if (seen_ == written_ || now >= *write_due_) judge_write();
+      return;
+    }
+    write_due_.reset();
+  }
+  if (seen_ == before || seen_ == written_) return;
   ++counts_.overwritten;
   if (!before || seen_->cap == before->cap) return;
 
@@ -43,13 +58,15 @@ double HeldClock::cap_mhz() const {
                    device_.thermal_cap_mhz().value_or(top_mhz)});
 }
 
-bool HeldClock::is_at(double mhz) const { return original_ && seen_ == device_.pinned_at(mhz); }
+bool HeldClock::is_at(double mhz) const {
+  return original_ && !write_due_ && seen_ == device_.pinned_at(mhz);
+}
 
-bool HeldClock::set(double mhz) {
-  if (!original_ || !seen_) return false;
+void HeldClock::set(double mhz, Time now) {
+  if (!original_ || !seen_ || write_due_ || now < restore_due_) return;
   // An Adreno's thermal limit overrides the floor by itself.
   mhz = std::min({mhz, device_.mhz_of_cap(original_->cap), passing_cap_mhz_.value_or(mhz)});
-  if (is_at(mhz)) return true;
+  if (is_at(mhz)) return;
   written_ = device_.pinned_at(mhz);
   ++counts_.changes;
   try {
@@ -60,16 +77,29 @@ bool HeldClock::set(double mhz) {
     throw;
   }
   seen_ = device_.read();
-  if (seen_ != written_) ++counts_.refused;
-  return seen_ == written_;
+  write_due_ = now + longest_lag;
+  if (seen_ == written_ || !device_.may_show_late()) judge_write();
 }
 
-void HeldClock::release() {
-  look();
-  if (original_ && written_) device_.restore(*original_);
+void HeldClock::judge_write() {
+  write_due_.reset();
+  if (seen_ != written_) ++counts_.refused;
+  misses_ = seen_ == written_ ? 0 : misses_ + 1;
+}
+
+void HeldClock::release(Time now) {
+  look(now);
+  if (original_ && written_) {
+    device_.restore(*original_);
+    seen_ = original_;
+    const bool shown = !write_due_ && device_.read() == original_;
+    if (!shown && device_.may_show_late()) restore_due_ = now + longest_lag;
+  }
   original_.reset();
   written_.reset();
   passing_cap_mhz_.reset();
+  write_due_.reset();
+  misses_ = 0;
 }
 
 }  // namespace ebbscale::thermal

@@ -2,6 +2,7 @@
 // changes them, and never goes above a cap that is not its own.
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <optional>
 
@@ -17,15 +18,19 @@ struct ClockCounts {
 
 class HeldClock {
  public:
+  using Time = std::chrono::steady_clock::time_point;
+
   explicit HeldClock(ClockDevice device) : device_(std::move(device)) {}
 
   const ClockDevice& device() const { return device_; }
   const ClockCounts& counts() const { return counts_; }
+  // Writes in a row that read back as something else.
+  int misses() const { return misses_; }
   // Set from take() until release().
   const std::optional<ClockDevice::Limits>& original() const { return original_; }
 
   // Reads the files, and takes in what others have written. It writes nothing.
-  void look();
+  void look(Time now);
   // After look(): whether the original limits can be told.
   bool can_take() const;
   // Notes them if so. Journal them before set().
@@ -34,17 +39,23 @@ class HeldClock {
   double cap_mhz() const;
   bool is_at(double mhz) const;
 
-  // After take(). False if it reads back as something else. Both throw std::system_error.
-  bool set(double mhz);
-  void release();
+  // After take(). While the last write has yet to show it writes nothing, so that the files can
+  // show only one old value of ours. Both throw std::system_error.
+  void set(double mhz, Time now);
+  void release(Time now);
 
  private:
+  void judge_write();
+
   ClockDevice device_;
   ClockCounts counts_;
   std::optional<ClockDevice::Limits> original_;
   std::optional<ClockDevice::Limits> seen_;
   std::optional<ClockDevice::Limits> written_;
   std::optional<double> passing_cap_mhz_;
+  std::optional<Time> write_due_;  // while the last write has yet to show
+  Time restore_due_;               // until then, the files may still show limits of ours
+  int misses_ = 0;
 };
 
 }  // namespace ebbscale::thermal

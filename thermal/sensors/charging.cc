@@ -1,6 +1,6 @@
 #include "thermal/sensors/charging.h"
 
-#include "thermal/sensors/sysfs.h"
+#include "thermal/sysfs.h"
 
 namespace ebbscale::thermal {
 

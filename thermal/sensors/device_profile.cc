@@ -4,7 +4,7 @@
 #include <tuple>
 
 #include "thermal/sensors/sensor_index.h"
-#include "thermal/sensors/sysfs.h"
+#include "thermal/sysfs.h"
 #include "thermal/toml_file.h"
 
 namespace ebbscale::thermal {

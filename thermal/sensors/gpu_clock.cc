@@ -1,14 +1,13 @@
 #include "thermal/sensors/gpu_clock.h"
 
 #include <algorithm>
-#include <functional>
 
-#include "thermal/sensors/sysfs.h"
+#include "thermal/sysfs.h"
 
 namespace ebbscale::thermal {
 namespace {
 
-// Drivers use Hz, hz or MHz. No GPU runs below 10 MHz or above 10 GHz, so the size tells which.
+// Drivers use Hz, kHz or MHz. No GPU runs below 10 MHz or above 10 GHz, so the size tells which.
 double to_mhz(double frequency) {
   if (frequency >= 1e7) return frequency / 1e6;
   return frequency >= 1e4 ? frequency / 1e3 : frequency;
@@ -46,26 +45,26 @@ GpuClock::GpuClock(const std::filesystem::path& sysfs_root) {
       if (!read_line(folder / driver.clock)) continue;
       driver_ = &driver;
       folder_ = folder;
-      table_mhz_ = read_numbers(folder / driver.table);
-      std::erase_if(table_mhz_, [](double frequency) { return frequency <= 0; });
-      std::ranges::transform(table_mhz_, table_mhz_.begin(), to_mhz);
-      std::ranges::sort(table_mhz_, std::greater());
+      table_ = read_clock_table(folder / driver.table);
       return;
     }
   }
 }
 
+// A level that has no clock stands for the next one that has.
 std::optional<double> GpuClock::mhz_at_level(const char* file) const {
   const auto level = read_number(folder_ / file);
-  if (!level || *level < 0 || *level >= table_mhz_.size()) return std::nullopt;
-  return table_mhz_[static_cast<std::size_t>(*level)];
+  if (!level || *level < 0) return std::nullopt;
+  const auto clock = std::ranges::lower_bound(table_, *level, {}, &TableClock::level);
+  if (clock == table_.end()) return std::nullopt;
+  return to_mhz(clock->frequency);
 }
 
 GpuClock::State GpuClock::read() const {
   if (driver_ == nullptr) return {};
   State state{.mhz = read_mhz(folder_ / driver_->clock)};
-  if (table_mhz_.empty()) return state;
-  const double top_mhz = table_mhz_.front();
+  if (table_.empty()) return state;
+  const double top_mhz = to_mhz(std::ranges::max(table_, {}, &TableClock::frequency).frequency);
 
   if (driver_->cap == nullptr) {
     // Both levels bind, but only the thermal one means that the phone is throttling.

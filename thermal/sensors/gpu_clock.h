@@ -4,6 +4,8 @@
 #include <optional>
 #include <vector>
 
+#include "thermal/clock_table.h"
+
 namespace ebbscale::thermal {
 
 // Reads the GPU's clock and the OS's cap on it, from Adreno, devfreq or Mali files.
@@ -27,7 +29,7 @@ class GpuClock {
 
   const Driver* driver_ = nullptr;
   std::filesystem::path folder_;
-  std::vector<double> table_mhz_;  // fastest first, as an Adreno counts its levels
+  std::vector<TableClock> table_;
 };
 
 }  // namespace ebbscale::thermal

@@ -4,7 +4,7 @@
 
 #include <cctype>
 
-#include "thermal/sensors/sysfs.h"
+#include "thermal/sysfs.h"
 
 namespace ebbscale::thermal {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "thermal/sensors/sysfs.h"
+#include "thermal/sysfs.h"
 
 namespace ebbscale::thermal {
 namespace {

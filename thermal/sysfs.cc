@@ -1,4 +1,4 @@
-#include "thermal/sensors/sysfs.h"
+#include "thermal/sysfs.h"
 
 #include <fcntl.h>
 #include <fnmatch.h>

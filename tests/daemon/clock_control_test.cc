@@ -1,0 +1,56 @@
+// Newer kernels show a write to devfreq's or cpufreq's limits only after a moment.
+#include "daemon/clocks/clock_control.h"
+
+#include "tests/support/catch.h"
+#include "tests/thermal/late_kernel.h"
+
+namespace ebbscale::daemon {
+namespace {
+
+using tests::LateKernel;
+constexpr auto mhz = LateKernel::mhz;
+
+Config config_for(const LateKernel& kernel) {
+  Config config;
+  config.sysfs_root = kernel.path();
+  config.kernels.state_dir = kernel.path() / "state";
+  return config;
+}
+
+TEST_CASE("writes that show late are not refused, however many there are") {
+  const LateKernel kernel;
+  ClockControl control(config_for(kernel), {"*.gpu"});
+  for (int change = 0; change < 50; ++change) {
+    const int wanted = change % 2 == 0 ? 600 : 900;
+    control.set(wanted);
+    REQUIRE(kernel.asked() == LateKernel::Limits{wanted * mhz, wanted * mhz});
+    kernel.show();
+  }
+  CHECK(control.report().counts.refused == 0);
+  CHECK(control.report().counts.overwritten == 0);
+}
+
+TEST_CASE("the limits come back, whatever the files show at the release") {
+  const LateKernel kernel;
+  ClockControl control(config_for(kernel), {"*.gpu"});
+  control.set(600);
+  SECTION("the limits from before the write") {}
+  SECTION("a thermal cap that has pulled our floor down to the original one") {
+    kernel.show({300 * mhz, 300 * mhz});
+  }
+  SECTION("a floor that someone has raised past our cap") { kernel.show({600 * mhz, 900 * mhz}); }
+  control.release();
+  CHECK(kernel.asked() == LateKernel::original);
+}
+
+TEST_CASE("the journal restores limits that a dead daemon's write has yet to show in") {
+  const LateKernel kernel;
+  const ClockJournal journal(kernel.path() / "state", kernel.path());
+  journal.write({{"0.gpu", LateKernel::original}});
+  kernel.device().write(LateKernel::original, {600 * mhz, 600 * mhz});
+  CHECK(journal.recover() == 1);
+  CHECK(kernel.asked() == LateKernel::original);
+}
+
+}  // namespace
+}  // namespace ebbscale::daemon
