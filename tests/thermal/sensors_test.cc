@@ -203,6 +203,37 @@ TEST_CASE("a sensor that reads nonsense is dropped at once, and taken back when 
   CHECK(sensors.report().faults.empty());
 }
 
+// What each of a sensor's numbers is read as, in turn; 0 while it is dropped.
+std::vector<double> read_as(const std::vector<int>& numbers) {
+  const Sysfs sysfs(Listing{{"gpuss-0", ""}});
+  auto sensors = sysfs.sensors();
+  std::vector<double> celsius;
+  for (const int number : numbers) {
+    sysfs.set("gpuss-0", std::to_string(number));
+    celsius.push_back(sensors.read(true).gpu_c.value_or(0));
+  }
+  return celsius;
+}
+
+TEST_CASE("a stray number changes no sensor's unit") {
+  using Celsius = std::vector<double>;
+  CHECK(read_as({89, 255, 90}) == Celsius{89, 0, 90});
+  CHECK(read_as({890, 65535, 900}) == Celsius{89, 0, 90});
+  CHECK(read_as({89, 255, 255, 255, 255, 255, 255, 90}) == Celsius{89, 0, 0, 0, 0, 0, 0, 90});
+  CHECK(read_as({150, 151, 152, 153, 154, 155, 149}) == Celsius{150, 0, 0, 0, 0, 0, 149});
+}
+
+TEST_CASE("a unit that the first number gave wrongly is put right, and never reads as cool") {
+  using Celsius = std::vector<double>;
+  CHECK(read_as({255, 90, 91, 90, 91, 92}) == Celsius{25.5, 0, 0, 0, 0, 92});
+  CHECK(read_as({65535, 900, 901, 902, 903, 905}) == Celsius{65.535, 0, 0, 0, 0, 90.5});
+  CHECK(read_as({120, 210, 220, 230, 240, 250}) == Celsius{120, 0, 0, 0, 0, 25});
+}
+
+TEST_CASE("a sensor in tenths is followed into the cold") {
+  CHECK(read_as({160, 150, 135, 120}) == std::vector<double>{16, 15, 13.5, 12});
+}
+
 TEST_CASE("a sensor that cannot be read is forgiven once, and then dropped") {
   const Sysfs sysfs(Listing{{"gpuss-0", "70000"}});
   auto sensors = sysfs.sensors();
@@ -295,7 +326,7 @@ TEST_CASE("listing: an RK3399's devfreq clock, beside a constructed bus") {
   CHECK(clock.read().throttled == true);
 }
 
-TEST_CASE("constructed: Mali clocks in hz and in MHz") {
+TEST_CASE("constructed: Mali clocks in kHz and in MHz") {
   const Sysfs sysfs;
   SECTION("Pixel") {
     sysfs.fill("devices/platform/28000000.mali", {{"available_frequencies", "848000 471000 202000"},

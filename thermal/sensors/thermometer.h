@@ -31,6 +31,8 @@ class Thermometer {
   SensorFile file_;
   int stuck_after_;
   double units_per_c_ = 1;
+  double last_raw_ = 0;
+  int changes_in_other_unit_ = 0;
   std::optional<double> last_good_c_;
   int unchanged_ = 0;
   bool missed_ = false;
