@@ -50,13 +50,13 @@ class Phone(Snapdragon):
         return run(DAEMON, "restore", "--sysfs-root", self.root, *self.state).stderr
 
 
-def work(daemon, **fields):
-    """The second of two frames. The first, whose time is unknown, gets the fastest clock."""
-    return stream(daemon, settings(8, 8, **fields), *[frame(bytes(64))] * 2)[-1]
+def work(daemon, frames=2, **fields):
+    """The reply to the last frame. The first, whose time is unknown, gets the fastest clock."""
+    return stream(daemon, settings(8, 8, **fields), *[frame(bytes(64))] * frames)[-1]
 
 
-def slowly(daemon):
-    return work(daemon, deadline_ms=600_000)
+def slowly(daemon, frames=2):
+    return work(daemon, frames, deadline_ms=600_000)
 
 
 def kill_and_recover(phone, random):

@@ -1,11 +1,12 @@
 """What the tests of heat need: a phone-like sysfs tree, small models, and the API itself."""
 
+import os
 import time
 
 import numpy as np
 import onnx
 from api import connect, frame, messages, services, settings
-from programs import ROOT
+from programs import BUILD, ROOT
 
 
 class Snapdragon:
@@ -21,6 +22,7 @@ class Snapdragon:
         self.write("class/kgsl/kgsl-3d0/gpuclk", 401000000)
         self.write("class/kgsl/kgsl-3d0/thermal_pwrlevel", 0)
         self.gpu_file = self.root / "class/thermal/thermal_zone1/temp"
+        self.skin_file = self.root / "class/thermal/thermal_zone2/temp"
         self.set_gpu(gpu_c)
 
     def write(self, name, value):
@@ -32,6 +34,12 @@ class Snapdragon:
 
     def set_gpu(self, celsius):
         self.write(self.gpu_file, round(celsius * 1000))
+
+
+def android(hang_file):
+    """An environment with Android 15's thermal service, which hangs while `hang_file` exists."""
+    library = BUILD / "tests/android-15"
+    return {**os.environ, "LD_LIBRARY_PATH": str(library), "STAND_IN_HANG_FILE": str(hang_file)}
 
 
 def config(folder, text):

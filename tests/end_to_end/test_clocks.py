@@ -6,6 +6,7 @@ import os
 import random
 import re
 from contextlib import contextmanager
+from pathlib import Path
 
 import pytest
 from clock_rig import (
@@ -20,7 +21,7 @@ from clock_rig import (
     work,
 )
 from heat_rig import Api, config, until
-from programs import DAEMON, run
+from programs import DAEMON, preloading, run
 
 
 @pytest.fixture
@@ -82,6 +83,27 @@ def test_clocks_come_back_after_sigkill(phone):
     assert phone.read(LEVELS) == (0, 0)
 
 
+def test_a_journal_from_another_boot_is_ignored(phone):
+    def stamp(boot_id):
+        fnv = 0xCBF29CE484222325
+        for byte in f"clock journal 1\n{boot_id}".encode():
+            fnv = (fnv ^ byte) * 0x100000001B3 % 2**64
+        return f"{fnv:016x}"
+
+    with phone.serve() as daemon:
+        slowly(daemon)
+        [journal] = phone.folder.glob("state/*.journal")
+        text = journal.read_text()
+    this_boot = stamp(Path("/proc/sys/kernel/random/boot_id").read_text().strip())
+    phone.write(LEVELS[0], 2)
+
+    journal.write_text(text.replace(this_boot, stamp("another boot")))
+    assert "clocks restored: 0" in phone.restore()
+    assert phone.read(LEVELS) == (2, 3)
+    journal.write_text(text)
+    assert "clocks restored: 1" in phone.restore()
+
+
 def test_clocks_come_back_whenever_the_kill_falls(phone):
     seeded = random.Random(1)
     for _ in range(8):
@@ -104,6 +126,7 @@ def test_the_caps_of_others_are_never_lifted(phone):
     with phone.serve() as daemon:
         api = Api(daemon)
         assert (work(daemon).gpu_mhz, phone.read(LEVELS)) == (550, (1, 1))
+        slowly(daemon)  # an Adreno takes no cap below its floor
         phone.write(LEVELS[0], 2)
         until(api.status, lambda s: s.gpu_cap_mhz == 401)
         assert (work(daemon).gpu_mhz, phone.read(LEVELS)) == (401, (2, 2))
@@ -147,6 +170,19 @@ def test_a_refused_write_is_counted_and_planned_around(phone):
         assert clocks.refused == 1
         assert "cannot write" in clocks.note
         until(lambda: work(daemon), lambda reply: not reply.HasField("gpu_mhz"))
+
+
+def test_a_clamped_write_is_counted_and_planned_around(phone):
+    phone.write(f"{LEVELS[0]}.asked", 0)  # the cap takes every write, and stays where it is
+    with phone.serve(env=preloading("diverted_writes")) as daemon:
+        api = Api(daemon)
+        slowly(daemon)
+        assert 0 < api.status().clocks.refused < 20
+        until(lambda: slowly(daemon, frames=25), lambda reply: not reply.HasField("gpu_mhz"))
+        clocks = api.status().clocks
+        assert (clocks.held, clocks.note) == (False, "the driver does not keep what is written")
+        assert phone.untouched()
+        assert phone.read([f"{LEVELS[0]}.asked"]) == (0,)
 
 
 @pytest.mark.parametrize(

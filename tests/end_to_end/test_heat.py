@@ -1,17 +1,15 @@
 """A live daemon, on sysfs trees that the tests heat, cool and break, and on a simulated phone."""
 
 import json
-import os
 import signal
 import subprocess
 
 import grpc
 import pytest
-from heat_rig import Api, Snapdragon, config, cut_model, until
-from programs import BUILD, CLIENT, DAEMON, Daemon, run
+from heat_rig import Api, Snapdragon, android, config, cut_model, until
+from programs import CLIENT, DAEMON, Daemon, run
 
 CRITICAL_100 = "[governor]\ncritical_c = 100\n"
-ANDROID = {"LD_LIBRARY_PATH": str(BUILD / "tests/android-15")}
 
 
 def test_exits_follow_the_sensor_down_and_back(tmp_path):
@@ -82,10 +80,39 @@ def test_a_failed_sensor_is_never_read_as_cool(tmp_path):
             assert api.upscale().exit == 5
 
 
+def test_a_lost_skin_sensor_is_never_read_as_cool(tmp_path):
+    phone = Snapdragon(tmp_path, gpu_c=45)
+    with Daemon(tmp_path) as daemon:
+        api = Api(daemon)
+        phone.skin_file.unlink()
+        status = until(api.status, lambda s: s.sensor_faults)
+        assert status.sensor_faults == ["skin-msm-therm cannot be read"]
+        reply = api.upscale()
+        assert (reply.exit, reply.exit_reason) == (1, "cautious: the skin's temperature is lost")
+
+        phone.write(phone.skin_file, 33000)
+        until(api.status, lambda s: not s.sensor_faults)
+        assert api.upscale().exit == 5
+
+
+def test_a_sensor_that_sticks_for_a_minute_of_work_is_dropped(tmp_path):
+    phone = Snapdragon(tmp_path, gpu_c=45)
+    with Daemon(tmp_path) as daemon:
+        api = Api(daemon)
+        for sample in api.watch():
+            if (reply := api.upscale()).exit != 5 or sample.time_s > 300:
+                break
+        assert (reply.exit, reply.exit_reason) == (1, "cautious: the GPU's temperature is lost")
+        assert api.status().sensor_faults == ["gpuss-0 is stuck at 45000"]
+        phone.set_gpu(45.4)
+        until(api.status, lambda s: not s.sensor_faults)
+        assert api.upscale().exit == 5
+
+
 def test_android_gives_the_critical_temperature_and_cannot_hold_up_a_frame(tmp_path):
     Snapdragon(tmp_path, gpu_c=40)
     hang = tmp_path / "hang"
-    with Daemon(tmp_path, env={**os.environ, **ANDROID, "STAND_IN_HANG_FILE": hang}) as daemon:
+    with Daemon(tmp_path, env=android(hang)) as daemon:
         api = Api(daemon)
         status = api.status()
         assert (status.headroom, status.critical_c, status.critical_source) == (0.5, 80, "headroom")

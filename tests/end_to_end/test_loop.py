@@ -5,7 +5,7 @@ import time
 import grpc
 import pytest
 from api import frame, messages, settings
-from heat_rig import Api, cut_model, until
+from heat_rig import Api, android, cut_model, until
 from programs import Daemon
 from test_clocks import Phone
 
@@ -129,6 +129,21 @@ def test_a_run_ends_on_time_though_nobody_reads_it_and_tells_what_spoilt_it(tmp_
         parts = list(call)
         assert "started with policy none" in parts[0].notes[0]
         assert parts[-1].samples[-1].charging
+
+
+def test_a_run_whose_sensors_hang_is_given_up(tmp_path):
+    phone, hang = Phone(tmp_path), tmp_path / "hang"
+    with phone.serve(env=android(hang)) as daemon:
+        api = Api(daemon)
+        call = api.stub.Loop(request("planner", fps=5), timeout=120)
+        until(api.status, lambda status: status.clocks.held)
+        hang.touch()
+        try:
+            assert "the sensors have stopped answering" in refusal(call)[1]
+            until(api.status, lambda status: status.streams == 0 and not status.clocks.held)
+            assert phone.untouched()
+        finally:
+            hang.unlink()
 
 
 def test_the_log_of_frames_is_bounded(simulated):
