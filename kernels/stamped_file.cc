@@ -41,7 +41,7 @@ bool write_stamped(const std::filesystem::path& file, std::string_view stamp,
     replace_file(file, first_line(stamp, content) + '\n' + std::string(content));
     return true;
   } catch (const std::system_error& error) {
-    spdlog::warn("{}; the next start will be slow too", error.what());
+    spdlog::warn("{}; so the next start will not have it", error.what());
     return false;
   }
 }
