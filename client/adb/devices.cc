@@ -8,6 +8,8 @@
 #include <fstream>
 #include <system_error>
 
+#include "client/system/interrupt.h"
+
 namespace ebbscale::client {
 namespace {
 

@@ -4,7 +4,7 @@
 
 #include "client/commands/service.h"
 #include "client/phone/control.h"
-#include "client/terminal/interrupt.h"
+#include "client/system/interrupt.h"
 #include "client/terminal/messages.h"
 
 namespace ebbscale::client {

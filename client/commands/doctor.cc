@@ -5,7 +5,7 @@
 #include "client/adb/devices.h"
 #include "client/commands/json.h"
 #include "client/phone/control.h"
-#include "client/rpc/connection.h"
+#include "client/rpc/find_daemon.h"
 #include "client/terminal/messages.h"
 #include "proto/ebbscale.pb.h"
 
@@ -145,7 +145,7 @@ void run_doctor(const SharedOptions& shared) {
   v1::Status status;
   checks.run("daemon", [&] {
     try {
-      status = Connection(destination).status();
+      status = find_daemon(destination).status();
     } catch (const std::runtime_error& error) {
       throw std::runtime_error(error.what() + (control ? last_error(control->phone()) : ""));
     }

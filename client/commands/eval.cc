@@ -4,7 +4,7 @@
 
 #include "client/commands/json.h"
 #include "client/quality/picture_set.h"
-#include "client/rpc/connection.h"
+#include "client/rpc/find_daemon.h"
 #include "client/rpc/models.h"
 #include "client/terminal/messages.h"
 #include "proto/ebbscale.pb.h"
@@ -100,7 +100,7 @@ void print(const Score& mean, const v1::ModelInfo& model) {
 
 void run_eval(const SharedOptions& shared, const EvalOptions& options) {
   const std::vector<PictureFiles> pictures = list_pictures(options.folder);
-  const Connection connection(shared.daemon, model_file(options.model));
+  const Connection connection = find_daemon(shared.daemon, model_file(options.model));
   const v1::Status status = connection.status();
   const v1::ModelInfo model = choose_model(status, options.model);
   const std::string model_label = options.model.empty() ? model.name() : options.model;

@@ -8,10 +8,11 @@
 #include "client/media/input/source.h"
 #include "client/pipeline/planes.h"
 #include "client/report/report.h"
+#include "client/rpc/find_daemon.h"
 #include "client/rpc/models.h"
 #include "client/runs/cooling.h"
-#include "client/runs/document.h"
-#include "client/terminal/interrupt.h"
+#include "client/system/interrupt.h"
+#include "client/system/output_file.h"
 #include "client/terminal/messages.h"
 #include "proto/limits.h"
 
@@ -109,9 +110,9 @@ Run measure(const Connection& connection, const Planned& planned, v1::LoopReques
                     last.has_gpu_temp_c() ? fmt::format("  {:.0f} °C", last.gpu_temp_c()) : "",
                     last.throttled() ? "  throttled" : "")
             .c_str());
-    return !interrupted();
+    return true;
   });
-  if (interrupted()) throw std::runtime_error("interrupted");
+  check_interrupt();
   if (!cooled) run.history.add_notes("there was no GPU temperature, so it began without cooling");
   return run;
 }
@@ -146,7 +147,7 @@ void run_experiment(const SharedOptions& shared, const ExperimentOptions& option
   catch_interrupts();
   const std::vector<Planned> plan = plan_runs(options);
   v1::LoopRequest request = read_request(options);
-  const Connection connection(shared.daemon, model_file(options.model));
+  const Connection connection = find_daemon(shared.daemon, model_file(options.model));
   const v1::Status status = connection.status();
   request.mutable_settings()->set_model(choose_model(status, options.model).name());
 
@@ -176,7 +177,7 @@ void run_experiment(const SharedOptions& shared, const ExperimentOptions& option
       if (!kept[i]) {
         OutputFile file(plan[i].file, options.input, options.overwrite);
         kept[i] = measure(connection, plan[i], request);
-        write_whole(file, kept[i]->history.SerializeAsString());
+        file.write_whole(kept[i]->history.SerializeAsString());
         say("saved " + file.name());
         // Or a later --resume would take the rest of the experiment that this replaces for its own.
         for (std::size_t later = i + 1; later < plan.size() && !options.resume; ++later) {

@@ -1,4 +1,4 @@
-// Output for --json. Slow to compile: include it only in a command's own file.
+// Output for --json. Slow to compile: include it only in this folder.
 #pragma once
 
 #include <cstdio>

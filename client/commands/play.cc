@@ -4,7 +4,7 @@
 
 #include "client/commands/stream_job.h"
 #include "client/media/output/player.h"
-#include "client/terminal/interrupt.h"
+#include "client/system/interrupt.h"
 
 namespace ebbscale::client {
 

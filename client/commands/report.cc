@@ -2,7 +2,7 @@
 
 #include "client/commands/runs_json.h"
 #include "client/report/report.h"
-#include "client/rpc/connection.h"
+#include "client/rpc/find_daemon.h"
 #include "client/terminal/messages.h"
 
 namespace ebbscale::client {
@@ -22,7 +22,7 @@ void run_report(const SharedOptions& shared, const ReportOptions& options) {
   Report report(options.output, options.overwrite);
   std::vector<Run> runs = load_runs(options.runs);
   if (runs.empty()) {
-    const Connection connection(shared.daemon);
+    const Connection connection = find_daemon(shared.daemon);
     say("using " + connection.description());
     runs.push_back({"history", connection.history()});
   }

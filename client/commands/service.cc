@@ -3,15 +3,15 @@
 #include <fmt/core.h>
 
 #include "client/commands/json.h"
-#include "client/rpc/connection.h"
-#include "client/terminal/interrupt.h"
+#include "client/rpc/find_daemon.h"
+#include "client/system/interrupt.h"
 #include "client/terminal/messages.h"
 #include "proto/ebbscale.pb.h"
 
 namespace ebbscale::client {
 
 void report_health(const SharedOptions& shared, const Control& control, Route route) {
-  const Connection connection({.serial = control.phone().serial()});
+  const Connection connection = find_daemon({.serial = control.phone().serial()});
   const v1::Status status = connection.status();
   const bool by_init = control.survey().known_to_init == route;
   say(fmt::format("{} is healthy: version {}, on {}, under {}", connection.description(),

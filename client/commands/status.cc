@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "client/commands/readings_json.h"
-#include "client/rpc/connection.h"
+#include "client/rpc/find_daemon.h"
 #include "client/terminal/messages.h"
 #include "proto/ebbscale.pb.h"
 
@@ -154,7 +154,7 @@ void print(const v1::Status& status) {
 }  // namespace
 
 void run_status(const SharedOptions& shared) {
-  const Connection connection(shared.daemon);
+  const Connection connection = find_daemon(shared.daemon);
   const v1::Status status = connection.status();
   say("using " + connection.description());
   if (shared.json) {

@@ -5,8 +5,9 @@
 #include <algorithm>
 
 #include "client/pipeline/planes.h"
+#include "client/rpc/find_daemon.h"
 #include "client/rpc/models.h"
-#include "client/terminal/interrupt.h"
+#include "client/system/interrupt.h"
 #include "client/terminal/messages.h"
 #include "client/terminal/progress.h"
 #include "proto/limits.h"
@@ -54,7 +55,8 @@ void StreamJob::note(const std::string& text) {
 }
 
 void StreamJob::begin(const Destination& daemon, Sink& sink) {
-  const v1::Status status = connection_.emplace(daemon, model_file(options_.model)).status();
+  const v1::Status status =
+      connection_.emplace(find_daemon(daemon, model_file(options_.model))).status();
   const VideoInfo& video = source_.video();
   const bool clean = video.lossless_picture && source_.single_frame();
   const v1::ModelInfo model = choose_model(status, options_.model, clean ? "clean" : "");
@@ -95,7 +97,7 @@ void StreamJob::run(Sink& sink) {
                            .exit = static_cast<int>(reply.exit()),
                            .exits = static_cast<int>(frames_by_exit_.size())});
                });
-  if (interrupted()) throw std::runtime_error("interrupted");
+  check_interrupt();
   sink.finish();
   elapsed_s_ = bar.elapsed_s();
 }

@@ -10,6 +10,7 @@
 #include "client/commands/shared_options.h"
 #include "client/commands/stream_options.h"
 #include "client/pipeline/pipeline.h"
+#include "client/rpc/destination.h"
 #include "proto/ebbscale.pb.h"
 
 namespace ebbscale::client {

@@ -5,8 +5,9 @@
 #include <cmath>
 
 #include "client/commands/json.h"
-#include "client/rpc/connection.h"
-#include "client/runs/document.h"
+#include "client/rpc/find_daemon.h"
+#include "client/system/files.h"
+#include "client/system/output_file.h"
 #include "client/terminal/messages.h"
 #include "proto/ebbscale.pb.h"
 
@@ -155,10 +156,10 @@ void run_trace(const SharedOptions& shared, const TraceOptions& options) {
     throw std::invalid_argument("--json and the trace cannot both go to stdout; name a file");
   }
   OutputFile file(options.output, "", options.overwrite || made_before(options.output, signature));
-  const Connection connection(shared.daemon);
+  const Connection connection = find_daemon(shared.daemon);
   say("using " + connection.description());
   const v1::Trace trace = connection.trace();
-  write_whole(file, trace_file(trace));
+  file.write_whole(trace_file(trace));
   say(fmt::format("wrote {}: {}; {}", file.name(), count_text(trace.frames_size(), "frame"),
                   trace.frames().empty() ? "send this daemon a video first"
                                          : "open it at https://ui.perfetto.dev"));

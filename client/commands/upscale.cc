@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "client/commands/stream_job.h"
-#include "client/terminal/interrupt.h"
+#include "client/system/interrupt.h"
 #include "client/terminal/messages.h"
 #include "proto/limits.h"
 

@@ -4,8 +4,8 @@
 #include <system_error>
 
 #include "client/commands/readings_json.h"
-#include "client/rpc/connection.h"
-#include "client/terminal/interrupt.h"
+#include "client/rpc/find_daemon.h"
+#include "client/system/interrupt.h"
 #include "client/terminal/messages.h"
 #include "proto/ebbscale.pb.h"
 
@@ -54,7 +54,7 @@ bool print_line(const v1::Sample& sample) {
 
 void run_watch(const SharedOptions& shared, const WatchOptions& options) {
   catch_interrupts();
-  const Connection connection(shared.daemon);
+  const Connection connection = find_daemon(shared.daemon);
   say("using " + connection.description());
   if (!options.history) return connection.watch(print_line);
   const v1::History history = connection.history();

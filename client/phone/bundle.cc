@@ -7,6 +7,7 @@
 #include <sstream>
 
 #include "client/system/files.h"
+#include "client/system/installation.h"
 #include "client/system/process.h"
 #include "client/system/scratch.h"
 

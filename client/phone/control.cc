@@ -6,6 +6,7 @@
 
 #include "client/adb/devices.h"
 #include "client/system/files.h"
+#include "client/system/installation.h"
 #include "client/system/scratch.h"
 #include "client/terminal/messages.h"
 

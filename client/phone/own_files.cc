@@ -6,20 +6,31 @@
 #include <algorithm>
 #include <set>
 #include <sstream>
+#include <system_error>
 
-#include "client/rpc/private_daemon.h"
 #include "client/system/files.h"
+#include "client/system/installation.h"
 #include "client/system/process.h"
+#include "client/system/scratch.h"
 
 namespace ebbscale::client {
 namespace {
 
 namespace fs = std::filesystem;
 
+// A config that names a file which cannot be read is wrong, and so is an option that does.
+std::string read_own(const fs::path& file, const std::string& what) {
+  try {
+    return read_file(file, what);
+  } catch (const std::system_error& error) {
+    throw std::invalid_argument(error.what());
+  }
+}
+
 // The daemon is the judge of its config. With an empty state folder, `restore` does no more than
 // read it.
 toml::table checked_config(const fs::path& file) {
-  const std::string text = read_file(file, "the config");
+  const std::string text = read_own(file, "the config");
   const PrivateFolder nothing;
   const Outcome check =
       run_program({.words = {daemon_program(), "restore", "--config", fs::absolute(file),
@@ -57,7 +68,7 @@ std::string add_model(Files& files, const fs::path& file, int number) {
   std::string name = file.filename();
   std::ranges::replace_if(
       name, [](unsigned char c) { return c < ' ' || c > '~'; }, '_');
-  const std::string& model = files["etc" / folder / name] = read_file(file, "the model");
+  const std::string& model = files["etc" / folder / name] = read_own(file, "the model");
   const fs::path home = fs::canonical(fs::absolute(file).parent_path());
   for (const std::string& location : weights_files(model)) {
     std::error_code not_a_name;
@@ -69,7 +80,7 @@ std::string add_model(Files& files, const fs::path& file, int number) {
         location.find('\n') != location.npos) {
       continue;
     }
-    files["etc" / folder / inside] = read_file(weights, "the weights");
+    files["etc" / folder / inside] = read_own(weights, "the weights");
   }
   return folder / name;
 }
@@ -84,7 +95,7 @@ Files gather(const OwnFiles& own, bool may_set_clocks) {
   Files files;
   const fs::path beside_config = fs::path(own.config).parent_path();
   if (const auto profile = config["thermal"]["profile"].value<std::string>()) {
-    files["etc/profile.toml"] = read_file(beside_config / *profile, "the device profile");
+    files["etc/profile.toml"] = read_own(beside_config / *profile, "the device profile");
     section(config, "thermal").insert_or_assign("profile", "profile.toml");
   }
 

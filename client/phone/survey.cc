@@ -80,8 +80,7 @@ std::string Survey::obstacle_to(Route route) const {
   }
   return fmt::format(
       "no root by Magisk or KernelSU, which route module needs; grant Shell root in that app, or "
-      "use "
-      "--route {}",
+      "use --route {}",
       name_of(best_route()));
 }
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "client/terminal/interrupt.h"
+#include "client/system/interrupt.h"
 
 namespace ebbscale::client {
 namespace {

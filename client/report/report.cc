@@ -6,8 +6,8 @@
 
 #include "client/report/markup.h"
 #include "client/report/plots.h"
-#include "client/runs/document.h"
 #include "client/runs/figures.h"
+#include "client/system/files.h"
 
 namespace ebbscale::client {
 namespace {
@@ -179,7 +179,7 @@ Report::Report(const std::string& path, bool overwrite)
       file_(path, "", overwrite || made_before(path, signature)) {}
 
 void Report::write(const std::vector<Run>& runs) {
-  write_whole(file_, std::string(signature) + (plots_alone_ ? picture(runs) : page(runs)));
+  file_.write_whole(std::string(signature) + (plots_alone_ ? picture(runs) : page(runs)));
 }
 
 }  // namespace ebbscale::client

@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "client/media/output/output_file.h"
 #include "client/runs/run.h"
+#include "client/system/output_file.h"
 
 namespace ebbscale::client {
 

@@ -4,9 +4,11 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 
-#include "client/rpc/destination.h"
+#include "client/adb/phone.h"
+#include "client/rpc/private_daemon.h"
 
 namespace ebbscale::v1 {
 class History;
@@ -21,16 +23,24 @@ class UpscaleRequest;
 
 namespace ebbscale::client {
 
-// Finds a daemon, the first of: the one at the address, the one on the phone with that serial, the
-// local one, that of the only attached phone that runs one, a private one.
-// A `model_file` always takes a private daemon, because no other accepts a model from a client.
+// Where a daemon runs, if it is not one that was found on this computer.
+struct Host {
+  std::optional<Phone> phone;
+  std::unique_ptr<PrivateDaemon> private_daemon;
+};
+
+// Calls to one daemon. After Ctrl-C or cancel(), watch() and loop() return and the others throw
+// Interrupted, even if the daemon has hung. A FrameStream goes on, to finish the frames in flight.
 class Connection {
  public:
-  explicit Connection(const Destination& destination, const std::string& model_file = "");
+  Connection(proto::Descriptor socket, std::string description, Host host = {});
+  Connection(Connection&&) noexcept;
   ~Connection();
 
   // "the daemon at unix:/run/x", "the daemon on phone 9A271FFAZ", "a private daemon".
   const std::string& description() const;
+  // Absent if no daemon answers.
+  std::optional<std::string> version() const;
   v1::Status status() const;
   v1::History history() const;
   v1::Trace trace() const;
@@ -39,16 +49,12 @@ class Connection {
   // Hands over each part of the run until it ends or `take` returns false. Throws if it fails.
   void loop(const v1::LoopRequest& request,
             const std::function<bool(const v1::History&)>& take) const;
+  // May be called from any thread.
+  void cancel();
 
  private:
   friend class FrameStream;
   struct Channel;
-
-  void use_address(const std::string& address);
-  void use_phone(const std::string& serial);
-  bool use_local_daemon();
-  bool use_only_phone();
-  void use_private_daemon(const std::string& model_file);
 
   std::unique_ptr<Channel> channel_;
 };

@@ -13,7 +13,7 @@
 #include <system_error>
 #include <vector>
 
-#include "client/system/files.h"
+#include "client/system/installation.h"
 
 namespace ebbscale::client {
 namespace {
@@ -38,11 +38,6 @@ pid_t spawn(std::vector<std::string> words, const MemoryFile& log) {
 }
 
 }  // namespace
-
-std::string daemon_complaint(const std::string& line) {
-  constexpr std::string_view prefix = "ebbscaled: ";
-  return line.starts_with(prefix) ? line.substr(prefix.size()) : line;
-}
 
 PrivateDaemon::PrivateDaemon(const std::string& model_file) {
   const std::string program = daemon_program();

@@ -8,9 +8,6 @@
 
 namespace ebbscale::client {
 
-// `ebbscaled`'s last line on stderr, without its name.
-std::string daemon_complaint(const std::string& line);
-
 // The `ebbscaled` beside this program, serving only this process and dying with it.
 // Create it on the main thread: the kernel ties the child's life to the thread that forked it.
 class PrivateDaemon {

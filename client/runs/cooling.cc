@@ -6,7 +6,7 @@
 #include <deque>
 #include <numeric>
 
-#include "client/terminal/interrupt.h"
+#include "client/system/interrupt.h"
 #include "client/terminal/messages.h"
 #include "proto/ebbscale.pb.h"
 
@@ -40,9 +40,9 @@ bool wait_to_cool(const Connection& connection, double target_c) {
       fell_at_s = sample.time_s();
     }
     say_meanwhile(fmt::format("{:.1f} °C", mean_c).c_str());
-    return !interrupted() && sample.time_s() - fell_at_s < patience_s;
+    return sample.time_s() - fell_at_s < patience_s;
   });
-  if (interrupted()) throw std::runtime_error("interrupted");
+  check_interrupt();
   if (recent_c.empty() || mean_c <= target_c) return !recent_c.empty();
   throw std::runtime_error(fmt::format(
       "the GPU has stopped cooling at {:.1f} °C; move the phone somewhere cooler, or use "

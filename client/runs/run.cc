@@ -3,12 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cerrno>
 #include <cmath>
 #include <filesystem>
-#include <fstream>
-#include <system_error>
+#include <stdexcept>
 
+#include "client/system/files.h"
 #include "proto/limits.h"
 
 namespace ebbscale::client {
@@ -18,20 +17,6 @@ namespace {
 constexpr std::size_t most_bytes = 64 << 20;
 // A run begins with its version: this tag, and then the number.
 constexpr char version_tag = 0x08;
-
-// Stops once there are more than most_bytes.
-std::string read_file(const std::string& path) {
-  std::ifstream file(path, std::ios::binary);
-  std::string bytes;
-  for (std::string piece(1 << 16, '\0'); file && bytes.size() <= most_bytes;) {
-    file.read(piece.data(), std::ssize(piece));
-    bytes.append(piece, 0, file.gcount());
-  }
-  if (!file && !file.eof()) {
-    throw std::system_error(errno, std::generic_category(), "cannot read '" + path + "'");
-  }
-  return bytes;
-}
 
 bool believable(double value) { return std::abs(value) < 1e9; }
 
@@ -57,7 +42,7 @@ Run load_run(const std::string& path) {
   const auto refuse = [&](std::string_view cause) {
     return std::runtime_error(fmt::format("'{}' {}", path, cause));
   };
-  const std::string bytes = read_file(path);
+  const std::string bytes = read_file(path, "the run", most_bytes + 1);
   if (bytes.size() < 2 || bytes.size() > most_bytes || bytes[0] != version_tag || bytes[1] == 0) {
     throw refuse(
         fmt::format("is {}; `ebbscale experiment` and `ebbscaled simulate --save` make them",

@@ -1,28 +1,31 @@
 #include "client/system/files.h"
 
-#include <fmt/core.h>
-
-#include <cstring>
+#include <algorithm>
 #include <fstream>
-#include <sstream>
+#include <system_error>
 
 namespace ebbscale::client {
 
 namespace fs = std::filesystem;
 
-fs::path daemon_program() {
-  return fs::read_symlink("/proc/self/exe").replace_filename("ebbscaled");
-}
-
-std::string read_file(const fs::path& file, const std::string& what) {
-  const std::ifstream stream(file, std::ios::binary);
-  if (!stream || fs::is_directory(file)) {
-    throw std::invalid_argument(fmt::format("cannot read {} '{}': {}", what, file.string(),
-                                            std::strerror(stream ? EISDIR : errno)));
+std::string read_file(const fs::path& file, const std::string& what, std::size_t most_bytes) {
+  std::ifstream stream(file, std::ios::binary);
+  std::string bytes;
+  for (std::string piece(1 << 16, '\0'); stream && bytes.size() < most_bytes;) {
+    stream.read(piece.data(), std::ssize(piece));
+    bytes.append(piece, 0, std::min<std::size_t>(stream.gcount(), most_bytes - bytes.size()));
   }
-  return (std::ostringstream() << stream.rdbuf()).str();
+  if (!stream && !stream.eof()) {
+    throw std::system_error(errno, std::generic_category(),
+                            "cannot read " + what + " '" + file.string() + "'");
+  }
+  return bytes;
 }
 
-fs::path shipped_files() { return daemon_program().parent_path().parent_path() / "share/ebbscale"; }
+bool made_before(const fs::path& file, std::string_view signature) {
+  if (std::error_code unknown; !fs::is_regular_file(file, unknown)) return false;
+  const std::string start = read_file(file, "the older file", signature.size());
+  return start.empty() || start == signature;
+}
 
 }  // namespace ebbscale::client

@@ -1,17 +1,19 @@
-// Finding the files that came with this program, and reading a small file whole.
+// Reading small files.
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <string>
+#include <string_view>
 
 namespace ebbscale::client {
 
-// The `ebbscaled` beside this program.
-std::filesystem::path daemon_program();
-// The models and configs.
-std::filesystem::path shipped_files();
+// The file, or its first `most_bytes`. Throws std::system_error, calling the file `what`.
+std::string read_file(const std::filesystem::path& file, const std::string& what,
+                      std::size_t most_bytes = SIZE_MAX);
 
-// Throws std::invalid_argument, calling the file `what`, if it cannot be read.
-std::string read_file(const std::filesystem::path& file, const std::string& what);
+// Whether `file` begins with `signature`, or is empty. Such a file was made by the same command,
+// and can be replaced without asking.
+bool made_before(const std::filesystem::path& file, std::string_view signature);
 
 }  // namespace ebbscale::client

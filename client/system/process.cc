@@ -11,8 +11,8 @@
 #include <csignal>
 #include <system_error>
 
+#include "client/system/interrupt.h"
 #include "client/system/scratch.h"
-#include "client/terminal/interrupt.h"
 
 namespace ebbscale::client {
 namespace {
@@ -110,7 +110,7 @@ Outcome run_program(const Invocation& invocation) {
 
   const auto deadline = std::chrono::steady_clock::now() + invocation.patience;
   while (reader.read_some(20) || !child.ended()) {
-    if (invocation.interruptible && interrupted()) throw Interrupted();
+    if (invocation.interruptible) check_interrupt();
     outcome.timed_out = std::chrono::steady_clock::now() > deadline;
     if (outcome.timed_out) return outcome;
   }

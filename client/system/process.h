@@ -3,7 +3,6 @@
 
 #include <chrono>
 #include <functional>
-#include <stdexcept>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -28,10 +27,6 @@ struct Outcome {
   std::string complaint;  // the last line of stderr, or else of stdout
 
   bool ok() const { return status == 0; }
-};
-
-struct Interrupted : std::runtime_error {
-  Interrupted() : std::runtime_error("interrupted") {}
 };
 
 // Throws std::system_error if the program cannot be started.

@@ -1,4 +1,4 @@
-"""`ebbscale top`, driven in tmux."""
+"""`ebbscale top`, driven in tmux, and how `watch` ends."""
 
 import os
 import re
@@ -137,3 +137,16 @@ def test_ctrl_z_gives_the_terminal_back_until_fg(terminal, daemon):
 def test_a_pipe_is_pointed_to_watch(daemon):
     result = daemon.client("top", status=2)
     assert (result.stdout, "ebbscale watch" in result.stderr) == ("", True)
+
+
+def test_ctrl_c_ends_a_watch_of_a_daemon_that_hangs(short_folder):
+    with Daemon(short_folder) as hung:
+        command = [CLIENT, "watch", "--address", hung.address]
+        with subprocess.Popen(command, stdout=subprocess.PIPE) as watcher:
+            watcher.stdout.readline()
+            hung.process.send_signal(signal.SIGSTOP)
+            try:
+                watcher.send_signal(signal.SIGINT)
+                assert watcher.wait(timeout=60) == 0
+            finally:
+                hung.process.send_signal(signal.SIGCONT)

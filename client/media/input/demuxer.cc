@@ -9,7 +9,7 @@
 #include <span>
 #include <stdexcept>
 
-#include "client/terminal/interrupt.h"
+#include "client/system/interrupt.h"
 
 extern "C" {
 #include <libavutil/opt.h>
@@ -52,7 +52,7 @@ Demuxer::Demuxer(const std::string& path, int size_divisor)
 void Demuxer::open(const std::string& path) {
   const StreamReader& reader =
       reader_.emplace(open_input(path, name_), [this] { return stopping(); });
-  if (interrupted()) throw std::runtime_error("interrupted");
+  check_interrupt();
   if (reader.empty()) throw std::runtime_error(name_ + " is empty");
 
   Options options;

@@ -6,7 +6,7 @@
 #include <span>
 #include <stdexcept>
 
-#include "client/terminal/interrupt.h"
+#include "client/system/interrupt.h"
 #include "client/terminal/messages.h"
 
 namespace ebbscale::client {
@@ -39,7 +39,7 @@ Source::Source(const std::string& path, SourceOptions options)
   ragged_start_ = (options_.start_us > 0 && input_.seek_before(start_us_)) || input_.broadcast();
 
   while (frames_ == 0 && !ended_) read_more();
-  if (interrupted()) throw std::runtime_error("interrupted");
+  check_interrupt();
   if (frames_ == 0 && !damage_.empty()) throw std::runtime_error(damage_);
   if (frames_ == 0) {
     const bool trimmed = options_.start_us > 0 || options_.duration_us;

@@ -1,5 +1,6 @@
 #include "client/media/output/muxer.h"
 
+#include <fcntl.h>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -19,6 +20,12 @@ AVFormatContext* make_container(const AVOutputFormat* format) {
   // Y4M above 8 bits is an extension of that format, though every reader knows it.
   allocated(container)->strict_std_compliance = FF_COMPLIANCE_UNOFFICIAL;
   return container;
+}
+
+std::string open_url(OutputFile& file) {
+  if (file.descriptor() < 0) return "file:" + file.create();
+  fcntl(file.descriptor(), F_SETPIPE_SZ, 1 << 20);  // fewer waits, if it is a pipe
+  return fmt::format("pipe:{}", file.descriptor());
 }
 
 int size_in_file(const AVPacket& packet, const AVCodecParameters& track) {
@@ -91,7 +98,7 @@ void Muxer::open_encoder(AVCodecContext& encoder, Options& options, AVStream& st
 }
 
 void Muxer::begin() {
-  const std::string url = file_.create();
+  const std::string url = open_url(file_);
   take_logged_error();
   check_written(avio_open(&container_->pb, url.c_str(), AVIO_FLAG_WRITE));
   Options options;

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "client/media/libav.h"
-#include "client/media/output/output_file.h"
+#include "client/system/output_file.h"
 
 namespace ebbscale::client {
 

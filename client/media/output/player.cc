@@ -14,7 +14,7 @@
 #include <system_error>
 #include <thread>
 
-#include "client/terminal/interrupt.h"
+#include "client/system/interrupt.h"
 
 namespace ebbscale::client {
 namespace {

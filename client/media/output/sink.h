@@ -3,9 +3,9 @@
 #include <string>
 #include <vector>
 
-#include "client/media/output/output_file.h"
 #include "client/media/output/side_tracks.h"
 #include "client/media/output/video_encoder.h"
+#include "client/system/output_file.h"
 
 namespace ebbscale::client {
 

@@ -1,4 +1,4 @@
-#include "client/media/output/output_file.h"
+#include "client/system/output_file.h"
 
 #include <fcntl.h>
 #include <fmt/core.h>
@@ -63,11 +63,7 @@ OutputFile::~OutputFile() {
 }
 
 std::string OutputFile::create() {
-  if (descriptor_ >= 0) {
-    fcntl(descriptor_, F_SETPIPE_SZ, 1 << 20);  // fewer waits, if it is a pipe
-    return fmt::format("pipe:{}", descriptor_);
-  }
-  if (direct_) return "file:" + path_.string();
+  if (direct_) return path_;
   // The new file is no more open to others than one that it replaces.
   struct stat older {};
   const mode_t mode = stat(path_.c_str(), &older) == 0 ? (older.st_mode & 0666) | 0600 : 0666;
@@ -77,7 +73,7 @@ std::string OutputFile::create() {
     if (!partial_ && errno != EEXIST) fail(errno, name_);
     if (partial_) partial_path_ = name;
   }
-  return "file:" + partial_path_.string();
+  return partial_path_;
 }
 
 void OutputFile::reserve(std::int64_t bytes) {
@@ -116,6 +112,18 @@ void OutputFile::publish() {
 std::string OutputFile::keep() {
   release_reserve();
   return std::exchange(partial_path_, {});
+}
+
+void OutputFile::write_whole(std::string_view content) {
+  const proto::Descriptor file(descriptor_ >= 0 ? dup(descriptor_)
+                                                : open(create().c_str(), O_WRONLY | O_CLOEXEC));
+  if (!file) fail(errno, name_);
+  while (!content.empty()) {
+    const ssize_t count = write(file.get(), content.data(), content.size());
+    if (count < 0) fail(errno, name_);
+    content.remove_prefix(count);
+  }
+  publish();
 }
 
 }  // namespace ebbscale::client

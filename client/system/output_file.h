@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <string>
+#include <string_view>
 
 #include "proto/unix_socket.h"
 
@@ -26,7 +27,9 @@ class OutputFile {
   bool direct() const { return direct_; }
   bool to_player() const { return to_player_; }
 
-  // Returns the URL that libav is to write to.
+  // The descriptor of an output that is open already; else -1.
+  int descriptor() const { return descriptor_; }
+  // For any other output. Returns the path to write to.
   std::string create();
   // Makes sure that the file can grow to `bytes`, or throws.
   void reserve(std::int64_t bytes);
@@ -34,12 +37,15 @@ class OutputFile {
   // Leaves the file under its own name, and returns that.
   std::string keep();
 
+  // Writes and publishes a file that was made in memory.
+  void write_whole(std::string_view content);
+
  private:
   void release_reserve() const;
 
   std::string name_;
   std::filesystem::path path_;
-  int descriptor_ = -1;  // if it is open already
+  int descriptor_ = -1;
   bool overwrite_ = false;
   bool direct_ = true;
   bool to_player_ = false;

@@ -1,4 +1,4 @@
-#include "client/terminal/interrupt.h"
+#include "client/system/interrupt.h"
 
 #include <atomic>
 #include <csignal>
@@ -36,5 +36,9 @@ void catch_interrupts() {
 }
 
 bool interrupted() { return first_signal_s != 0; }
+
+void check_interrupt() {
+  if (interrupted()) throw Interrupted();
+}
 
 }  // namespace ebbscale::client
