@@ -12,18 +12,28 @@ namespace {
 
 thread_local std::string logged_error;
 thread_local std::string container_error;
-thread_local std::pair<unsigned, unsigned> refused_size;
+thread_local std::pair<unsigned, unsigned> logged_size;
+
+void note_size(const std::string& text, const char* pattern) {
+  unsigned width = 0;
+  unsigned height = 0;
+  std::sscanf(text.c_str(), pattern, &width, &height);
+  if (std::uint64_t{width} * height > std::uint64_t{logged_size.first} * logged_size.second) {
+    logged_size = {width, height};
+  }
+}
 
 void on_log(void* object, int level, const char* format, va_list arguments) {
-  if ((level & 0xff) > AV_LOG_ERROR) return;
+  // The JPEG decoder gives no error of its own for a size that so few bytes could not fill.
+  const bool jpeg_size = std::string_view(format).starts_with("sof0: picture: ");
+  if ((level & 0xff) > AV_LOG_ERROR && !jpeg_size) return;
   std::array<char, 256> buffer{};
   std::vsnprintf(buffer.data(), buffer.size(), format, arguments);
   std::string text = buffer.data();
   text.erase(text.find_last_not_of(" .!\n") + 1);
+  note_size(text, jpeg_size ? "sof0: picture: %ux%u" : "Picture size %ux%u");
+  if (jpeg_size) return;
   if (logged_error.empty()) logged_error = text;
-  if (auto& [width, height] = refused_size; width == 0) {
-    std::sscanf(text.c_str(), "Picture size %ux%u", &width, &height);
-  }
   const bool from_container =
       object && *static_cast<const AVClass**>(object) == avformat_get_class();
   if (from_container && container_error.empty()) container_error = text;
@@ -37,7 +47,7 @@ std::string take_logged_error() { return std::exchange(logged_error, {}); }
 
 std::string take_container_error() { return std::exchange(container_error, {}); }
 
-std::pair<unsigned, unsigned> take_refused_size() { return std::exchange(refused_size, {}); }
+std::pair<unsigned, unsigned> take_logged_size() { return std::exchange(logged_size, {}); }
 
 std::string explain(int code) {
   if (!logged_error.empty()) return take_logged_error();

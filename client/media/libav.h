@@ -59,9 +59,9 @@ void capture_libav_log();
 std::string take_logged_error();
 // The first that a container logged, and not a codec, since the last call.
 std::string take_container_error();
-// The width and height of the first frame that libav has found too large since the last call, or
-// zeros. Its log is the only place where it says.
-std::pair<unsigned, unsigned> take_refused_size();
+// The largest width and height that libav has logged since the last call, or zeros. Its log is the
+// only place where it gives the size of a frame that it turns down.
+std::pair<unsigned, unsigned> take_logged_size();
 // What libav logged, or else what `code` stands for.
 std::string explain(int code);
 // Throws "<failure>: <explanation>" if `code` is negative.
@@ -75,6 +75,10 @@ std::string tag(const AVDictionary* metadata, const char* key);
 // Whether `name` is in a comma-separated list. A name such as "matroska,webm" counts as either.
 inline bool among(const char* name, const char* list) {
   return av_match_list(name, list, ',') != 0;
+}
+
+inline bool is_cover(const AVStream& stream) {
+  return (stream.disposition & AV_DISPOSITION_ATTACHED_PIC) != 0;
 }
 
 inline std::int64_t& duration_of(AVFrame& frame) {

@@ -5,6 +5,7 @@ import re
 import resource
 import signal
 import socket
+import struct
 import subprocess
 import time
 from pathlib import Path
@@ -12,7 +13,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from media import PATTERN, clip, ffmpeg, frame_times, probe, with_grey_chroma, y4m
-from memory_rig import capped, measure, write_oversized
+from memory_rig import SIDE, capped, measure, picture, png, restated, write_oversized
 from PIL import Image
 from programs import BUILD, CLIENT, SAMPLES, Daemon, run
 
@@ -99,10 +100,46 @@ def test_a_frame_over_the_limit_is_refused_before_memory_is_taken(daemon, tmp_pa
         assert peak_mb < 150, path
 
 
-@pytest.mark.parametrize("size", ["4096x2304", "2304x4096"])
-def test_a_frame_at_the_limit_is_decoded(tmp_path, size):
-    clip(tmp_path / "in.mp4", "-preset", "ultrafast", pattern=f"color=size={size}", seconds=0.04)
-    assert "cannot reach a daemon" in refusal(tmp_path, "in.mp4", "out.y4m", "--address", "unix:x")
+@pytest.mark.skipif("sanitizer" in BUILD.name, reason="a sanitizer cannot run under a memory cap")
+@pytest.mark.parametrize("name", ["in.flv", "in.mpg"])
+def test_a_track_that_no_header_announces_is_refused_undecoded(daemon, tmp_path, name):
+    options = ("-c:v", "libx264", "-preset", "ultrafast")
+    source = clip(tmp_path / name, *options, pattern="color=size=8192x8192", seconds=0.08)
+    said, peak_mb = measure(daemon, source, tmp_path / "out.mp4", status=1, preexec_fn=capped)
+    assert "is 8192×8192, and the limit is 4096×2304" in said
+    assert peak_mb < 150
+
+
+def test_a_tiny_jpeg_that_claims_a_huge_size_is_refused_for_its_size(tmp_path):
+    claim = picture("JPEG").replace(struct.pack(">HH", 48, 64), struct.pack(">HH", 9000, 12000), 1)
+    (tmp_path / "in.jpg").write_bytes(claim)
+    assert "is 12000×9000, and the limit is 4096×2304" in refusal(tmp_path, "in.jpg", "out.png")
+
+
+@pytest.mark.skipif("sanitizer" in BUILD.name, reason="a sanitizer cannot run under a memory cap")
+@pytest.mark.parametrize(("kind", "name"), [("gif", "out.mkv"), ("png", "out.mp4")])
+def test_a_huge_cover_is_kept_without_being_decoded(daemon, tmp_path, video, kind, name):
+    art = png(SIDE) if kind == "png" else restated(picture("GIF"), "<HH", SIDE)
+    cover, source = tmp_path / f"cover.{kind}", tmp_path / "in.mkv"
+    cover.write_bytes(art)
+    ffmpeg("-i", video, "-attach", cover, "-metadata:s:t", f"mimetype=image/{kind}", source)
+    _, peak_mb = measure(daemon, source, tmp_path / name, preexec_fn=capped)
+    assert peak_mb < 150
+    assert art in (tmp_path / name).read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("name", "size", "layout"),
+    [
+        ("in.mp4", "4096x2304", "yuv420p"),
+        ("in.mp4", "2304x4096", "yuv420p"),
+        ("in.flv", "2304x4096", "yuv444p10le"),
+    ],
+)
+def test_a_frame_at_the_limit_is_decoded(tmp_path, name, size, layout):
+    options = ("-c:v", "libx264", "-preset", "ultrafast", "-pix_fmt", layout)
+    clip(tmp_path / name, *options, pattern=f"color=size={size}", seconds=0.04)
+    assert "cannot reach a daemon" in refusal(tmp_path, name, "out.y4m", "--address", "unix:x")
 
 
 def test_a_song_with_a_cover_is_not_a_video(tmp_path):
@@ -181,6 +218,11 @@ def test_no_opencl_gets_one_line(tmp_path, video):
         ("in.avi", ()),
         ("in.ts", ("-c:v", "libx264")),
         ("in.m2ts", ("-c:v", "libx264")),
+        ("in.ogv", ("-q:v", 8, "-page_duration", 100_000)),
+        ("in.flv", ()),
+        ("in.mpg", ("-c:v", "libx264")),
+        ("in.webm", ("-c:v", "libvpx", "-b:v", "1M")),
+        ("in.mp4", ("-movflags", "frag_keyframe+empty_moov", "-g", 10)),
     ],
 )
 def test_a_truncated_video_gives_its_readable_frames(daemon, tmp_path, name, options):
@@ -198,6 +240,54 @@ def test_an_mp4_cut_between_two_frames_is_still_truncated(daemon, tmp_path):
     source = clip(tmp_path / "in.mp4", "-movflags", "faststart", "-bf", 0)
     os.truncate(source, int(probe(source, "-show_packets")["packets"][3]["pos"]))
     assert "near 0:00.30" in daemon.client("upscale", source, tmp_path / "out.mp4", status=1).stderr
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "mark", "kept_bytes"),
+    [
+        ("in.ogv", ("-g", 5), b"OggS", 0),
+        ("in.ogv", ("-g", 5), b"OggS", 30),
+        ("in.flv", ("-c:v", "libx264"), b"\0\0\0\x27\x01", 0),
+        ("in.avi", (), b"00dc", 0),
+        ("in.mp4", ("-movflags", "frag_keyframe+empty_moov", "-g", 5), b"moof", 8),
+        ("in.wmv", (), b"\x82\0\0", 0),
+        ("in.mxf", (), b"\x06\x0e\x2b\x34\x02\x05\x01\x01\x0d\x01\x03", 30),
+    ],
+)
+def test_a_cut_that_spoils_no_frame_is_still_seen(
+    daemon, tmp_path, name, options, mark, kept_bytes
+):
+    source = clip(tmp_path / name, "-r", 25, *options, seconds=2, sound=True)
+    command = ("upscale", source, tmp_path / "out.y4m", "-y", "--exit", 1)
+    whole = source.read_bytes()
+    for data in (whole, whole + b"TAG" + bytes(125)):
+        source.write_bytes(data)
+        daemon.client(*command)
+    source.write_bytes(whole[: whole.index(mark, len(whole) // 2) + kept_bytes])
+    assert re.search(r"truncated near 0:0[01]\.", daemon.client(*command, status=1).stderr)
+
+
+@pytest.mark.parametrize("name", ["in.mpg", "in.vob"])
+def test_an_mpeg_file_cut_in_its_sound_is_truncated(daemon, tmp_path, name):
+    source = tmp_path / name
+    ffmpeg("-f", "lavfi", "-t", 0.2, "-i", PATTERN, "-f", "lavfi", "-i", "sine=d=3", source)
+    command = ("upscale", source, tmp_path / "out.mkv", "-y")
+    daemon.client(*command)
+    os.truncate(source, source.stat().st_size - 5000)
+    assert "the file is cut short" in daemon.client(*command, status=1).stderr
+
+
+@pytest.mark.parametrize("kind", ["avi", "flv", "asf", "vob", "ogv", "ismv"])
+def test_a_file_that_was_written_to_a_pipe_is_whole(daemon, tmp_path, kind):
+    source = tmp_path / "in"
+    source.write_bytes(ffmpeg("-f", "lavfi", "-t", 0.5, "-i", PATTERN, "-q:v", 8, "-f", kind, "-"))
+    assert "5 frames" in daemon.client("upscale", source, tmp_path / "out.y4m").stderr
+
+
+def test_two_ogg_files_joined_are_whole(daemon, tmp_path):
+    source = clip(tmp_path / "in.ogv", "-q:v", 8)
+    source.write_bytes(source.read_bytes() + clip(tmp_path / "more.ogv", "-q:v", 8).read_bytes())
+    assert "10 frames" in daemon.client("upscale", source, tmp_path / "out.mp4").stderr
 
 
 def test_frames_after_damage_are_kept_too(daemon, tmp_path):

@@ -11,10 +11,6 @@
 
 #include "client/system/interrupt.h"
 
-extern "C" {
-#include <libavutil/opt.h>
-}
-
 namespace ebbscale::client {
 namespace {
 
@@ -35,6 +31,13 @@ proto::Descriptor open_input(const std::string& path, const std::string& name) {
   return file;
 }
 
+// A cover is only ever copied, and no container stores its size. libav does not decode a picture
+// that it believes it knows.
+void keep_from_probing(AVCodecParameters& cover) {
+  cover.width = cover.height = 1;
+  cover.format = AV_PIX_FMT_RGB24;
+}
+
 }  // namespace
 
 Demuxer::Demuxer(const std::string& path, int size_divisor)
@@ -43,7 +46,6 @@ Demuxer::Demuxer(const std::string& path, int size_divisor)
   open(path);
   choose_video();
   size_limit_.check(video_->codecpar->width, video_->codecpar->height);
-  timelines_.resize(container_->nb_streams);
   // Phones append a depth map or a gain map to a JPEG, which libav takes for a second frame.
   first_frame_only_ = video_->codecpar->codec_id == AV_CODEC_ID_MJPEG &&
                       av_match_ext(path.c_str(), "jpg,jpeg,jfif,mpo");
@@ -87,10 +89,15 @@ void Demuxer::open(const std::string& path) {
 int Demuxer::probe_tracks() {
   std::vector<AVDictionary*> options(container_->nb_streams);
   for (std::size_t i = 0; i < options.size(); ++i) {
-    if (container_->streams[i]->disposition & AV_DISPOSITION_ATTACHED_PIC) continue;
     av_dict_set_int(&options[i], "max_pixels", size_limit_.decoder_pixels(), 0);
+    if (is_cover(*container_->streams[i])) keep_from_probing(*container_->streams[i]->codecpar);
   }
+  // The tracks of FLV and MPEG-PS only appear on the way, and cannot be given options. They get
+  // no block of memory larger than a 16-bit plane at the limit.
+  const bool tracks_appear = (container_->ctx_flags & AVFMTCTX_NOHEADER) && !picture();
+  if (tracks_appear) av_max_alloc(2 * size_limit_.decoder_pixels());
   const int code = avformat_find_stream_info(container_.get(), options.data());
+  av_max_alloc(INT_MAX);
   for (AVDictionary*& each : options) av_dict_free(&each);
   return code;
 }
@@ -103,9 +110,9 @@ void Demuxer::choose_video() {
   bool sound = false;
   for (AVStream* stream : std::span(container_->streams, container_->nb_streams)) {
     const AVMediaType type = stream->codecpar->codec_type;
-    const bool cover = (stream->disposition & AV_DISPOSITION_ATTACHED_PIC) != 0;
     sound |= type == AVMEDIA_TYPE_AUDIO;
-    if (type == AVMEDIA_TYPE_VIDEO && !cover && (!video_ || rank(stream) > rank(video_))) {
+    if (type == AVMEDIA_TYPE_VIDEO && !is_cover(*stream) &&
+        (!video_ || rank(stream) > rank(video_))) {
       video_ = stream;
     }
   }
@@ -134,8 +141,8 @@ bool Demuxer::seek_before(std::int64_t time_us) {
 
 Packet Demuxer::read() {
   fault_.clear();
-  if (first_frame_only_ && read_up_to_ >= 0) return nullptr;
-  if (read_up_to_ < 0) read_up_to_ = container_->pb ? avio_tell(container_->pb) : 0;
+  if (first_frame_only_ && last_) return nullptr;
+  if (!last_) last_ = {.end = container_->pb ? avio_tell(container_->pb) : 0};
 
   Packet packet = make_packet();
   take_logged_error();
@@ -149,13 +156,14 @@ Packet Demuxer::read() {
   fault_ = logged_damage();
   if (code == AVERROR_EOF) {
     if (fault_.empty()) fault_ = early_fault_;
-    if (cut_short()) fault_ = "the file is cut short";
+    if (cut_short(*container_, *video_, *last_)) fault_ = "the file is cut short";
     return nullptr;
   }
-  if (packet->pos >= 0) last_position_ = packet->pos;
-  read_up_to_ = std::max<std::int64_t>(packet->pos, 0) + packet->size;
+  if (packet->pos >= 0) last_ = {packet->pos, packet->pos + packet->size};
   if (broadcast()) {
-    close_jumps(*packet);
+    const AVStream* stream = container_->streams[packet->stream_index];
+    const bool sound = stream->codecpar->codec_type == AVMEDIA_TYPE_AUDIO;
+    timeline_.close_jumps(*packet, *stream, /*continuous=*/sound || stream == video_);
   } else if (packet->flags & AV_PKT_FLAG_CORRUPT) {
     fault_ = "a packet is cut short";
   }
@@ -165,60 +173,6 @@ Packet Demuxer::read() {
 // Matroska steps over damage and only logs it. Other formats log harmless errors too.
 std::string Demuxer::logged_damage() const {
   return among(container_->iformat->name, "matroska") ? take_container_error() : "";
-}
-
-// libav reports a clean end for all of these.
-bool Demuxer::cut_short() const {
-  if (among(container_->iformat->name, "yuv4mpegpipe")) {
-    return avio_tell(container_->pb) > read_up_to_;
-  }
-  const std::int64_t size = container_->pb ? avio_size(container_->pb) : 0;
-  if (size <= 0) return false;
-  if (among(container_->iformat->name, "gif")) {
-    const auto ends_at = [&](std::int64_t position) {
-      return avio_seek(container_->pb, position, SEEK_SET) >= 0 && avio_r8(container_->pb) == ';';
-    };
-    return size > read_up_to_ && !ends_at(read_up_to_) && !ends_at(size - 1);
-  }
-  if (among(container_->iformat->name, "mpegts")) {
-    // A recording may stop at any packet, but not within one. libav's positions are a packet's
-    // start, except where packets have a checksum after them.
-    constexpr std::int64_t with_checksum = 204;
-    std::int64_t packet = 0;
-    av_opt_get_int(container_->priv_data, "ts_packetsize", 0, &packet);
-    return packet > 0 && packet != with_checksum && (size - last_position_) % packet != 0;
-  }
-  if (!among(container_->iformat->name, "mov,avi")) return false;
-  const AVIndexEntry* last =
-      avformat_index_get_entry(video_, avformat_index_get_entries_count(video_) - 1);
-  return last && last->pos + last->size > size;
-}
-
-// Timestamps start again where two recordings were joined. The first track to meet the jump
-// decides the correction and the others adopt it, which keeps them in step.
-void Demuxer::close_jumps(AVPacket& packet) {
-  if (packet.dts == AV_NOPTS_VALUE || packet.stream_index >= std::ssize(timelines_)) return;
-  const AVStream& stream = *container_->streams[packet.stream_index];
-  Timeline& line = timelines_[packet.stream_index];
-  const std::int64_t stamp_us = av_rescale_q(packet.dts, stream.time_base, microseconds);
-  const auto follows = [&](std::int64_t offset_us, std::int64_t slack_us) {
-    const std::int64_t time_us = stamp_us + offset_us;
-    return time_us >= line.last_us - slack_us && time_us <= line.next_us + 10 * second_us;
-  };
-  const bool continuous = &stream == video_ || stream.codecpar->codec_type == AVMEDIA_TYPE_AUDIO;
-  if (!continuous || line.last_us == AV_NOPTS_VALUE) {
-    line.offset_us = latest_offset_us_;
-  } else if (!follows(line.offset_us, second_us / 20)) {
-    const bool known = line.offset_us != latest_offset_us_ && follows(latest_offset_us_, second_us);
-    if (!known) latest_offset_us_ = line.next_us - stamp_us;
-    line.offset_us = latest_offset_us_;
-  }
-  line.last_us = stamp_us + line.offset_us;
-  line.next_us = line.last_us + av_rescale_q(packet.duration, stream.time_base, microseconds);
-
-  const std::int64_t offset = av_rescale_q(line.offset_us, microseconds, stream.time_base);
-  packet.dts += offset;
-  if (packet.pts != AV_NOPTS_VALUE) packet.pts += offset;
 }
 
 }  // namespace ebbscale::client

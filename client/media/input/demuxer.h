@@ -3,10 +3,11 @@
 #include <atomic>
 #include <optional>
 #include <string>
-#include <vector>
 
 #include "client/media/input/size_limit.h"
 #include "client/media/input/stream_reader.h"
+#include "client/media/input/timeline.h"
+#include "client/media/input/truncation.h"
 #include "client/media/libav.h"
 
 namespace ebbscale::client {
@@ -40,18 +41,10 @@ class Demuxer {
   bool stopping() const;
 
  private:
-  struct Timeline {
-    std::int64_t last_us = AV_NOPTS_VALUE;
-    std::int64_t next_us = 0;
-    std::int64_t offset_us = 0;
-  };
-
   void open(const std::string& path);
   int probe_tracks();
   void choose_video();
   std::string logged_damage() const;
-  bool cut_short() const;
-  void close_jumps(AVPacket& packet);
 
   std::string name_;
   SizeLimit size_limit_;
@@ -60,12 +53,10 @@ class Demuxer {
   std::unique_ptr<AVFormatContext, Release<avformat_close_input>> container_;
   AVStream* video_ = nullptr;
   bool first_frame_only_ = false;
-  std::int64_t read_up_to_ = -1;    // the end of the latest packet, in bytes
-  std::int64_t last_position_ = 0;  // its start
+  std::optional<LastPacket> last_;  // absent before the first read
   std::string fault_;
   std::string early_fault_;  // met while libav read ahead to learn about the tracks
-  std::vector<Timeline> timelines_;
-  std::int64_t latest_offset_us_ = 0;
+  Timeline timeline_;
 };
 
 }  // namespace ebbscale::client

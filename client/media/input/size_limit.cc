@@ -26,7 +26,7 @@ std::int64_t SizeLimit::decoder_pixels() const {
 }
 
 void SizeLimit::check_libav() const {
-  const auto [width, height] = take_refused_size();
+  const auto [width, height] = take_logged_size();
   check(width, height);
 }
 

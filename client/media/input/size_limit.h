@@ -15,7 +15,7 @@ class SizeLimit {
   void check(std::int64_t width, std::int64_t height) const;
   // For a decoder's max_pixels, so that it takes no memory for a frame that is far over the limit.
   std::int64_t decoder_pixels() const;
-  // Throws if libav has turned a size down on this thread since the last call.
+  // Throws if libav has met a size over the limit on this thread since the last call.
   void check_libav() const;
 
  private:

@@ -83,7 +83,10 @@ void VideoDecoder::decode(const AVPacket& packet) {
     }
     first_packet_.reset(allocated(av_packet_clone(&packet)));
   }
-  if (packet.size > 0) send(&packet);
+  // Where two Ogg files were joined, libav hands over the second one's headers as frames.
+  const bool header =
+      decoder_->codec_id == AV_CODEC_ID_THEORA && packet.size > 0 && packet.data[0] >= 0x80;
+  if (packet.size > 0 && !header) send(&packet);
 }
 
 void VideoDecoder::flush() {

@@ -32,10 +32,6 @@ void copy_labels(const AVStream& from, AVStream& to) {
   to.disposition = from.disposition;
 }
 
-bool is_cover(const AVStream& stream) {
-  return (stream.disposition & AV_DISPOSITION_ATTACHED_PIC) != 0;
-}
-
 // MP4 keeps chapters and the timecode in tracks, which libav reads into other fields and writes
 // again from those.
 bool is_rebuilt(const AVStream& stream) {
