@@ -5,23 +5,6 @@
 namespace ebbscale::client {
 namespace {
 
-const char* matrix_name(AVColorSpace matrix) {
-  switch (matrix) {
-    case AVCOL_SPC_BT470BG:
-    case AVCOL_SPC_SMPTE170M:
-      return "bt601";
-    case AVCOL_SPC_BT2020_NCL:
-    case AVCOL_SPC_BT2020_CL:
-      return "bt2020";
-    case AVCOL_SPC_SMPTE240M:
-      return "smpte240m";
-    case AVCOL_SPC_FCC:
-      return "fcc";
-    default:
-      return "bt709";
-  }
-}
-
 // The scale filter's options for its "in" or its "out" side.
 std::string scale_options(const char* side, const PixelFormat& format) {
   if (format.rgb()) return "";
@@ -77,6 +60,23 @@ AVPixelFormat planar_layout(int planes, int depth, int chroma_shift_x, int chrom
 AVColorSpace assumed_matrix(int width, int height) {
   if (width >= 1280 || height > 576) return AVCOL_SPC_BT709;
   return height == 576 ? AVCOL_SPC_BT470BG : AVCOL_SPC_SMPTE170M;
+}
+
+std::string_view matrix_name(AVColorSpace matrix) {
+  switch (matrix) {
+    case AVCOL_SPC_BT470BG:
+    case AVCOL_SPC_SMPTE170M:
+      return "bt601";
+    case AVCOL_SPC_BT2020_NCL:
+    case AVCOL_SPC_BT2020_CL:
+      return "bt2020";
+    case AVCOL_SPC_SMPTE240M:
+      return "smpte240m";
+    case AVCOL_SPC_FCC:
+      return "fcc";
+    default:
+      return "bt709";
+  }
 }
 
 std::string conversion(const PixelFormat& from, const PixelFormat& to, int width, int height) {

@@ -35,6 +35,9 @@ AVPixelFormat planar_layout(int planes, int depth, int chroma_shift_x = 0, int c
 // The matrix that players use for an untagged video of this size.
 AVColorSpace assumed_matrix(int width, int height);
 
+// "bt601", "bt709" and so on. Matrices that differ only in name have the same one.
+std::string_view matrix_name(AVColorSpace matrix);
+
 // A filter chain that converts `from` to `to`, at the size given or else the size that it has.
 std::string conversion(const PixelFormat& from, const PixelFormat& to, int width = 0,
                        int height = 0);

@@ -101,12 +101,12 @@ def test_a_frame_over_the_limit_is_refused_before_memory_is_taken(daemon, tmp_pa
 
 
 @pytest.mark.skipif("sanitizer" in BUILD.name, reason="a sanitizer cannot run under a memory cap")
-@pytest.mark.parametrize("name", ["in.flv", "in.mpg"])
-def test_a_track_that_no_header_announces_is_refused_undecoded(daemon, tmp_path, name):
+@pytest.mark.parametrize("name", ["in.flv", "in.mpg", "in.mp4"])
+def test_an_oversized_video_is_refused_undecoded(daemon, tmp_path, name):
     options = ("-c:v", "libx264", "-preset", "ultrafast")
-    source = clip(tmp_path / name, *options, pattern="color=size=8192x8192", seconds=0.08)
+    source = clip(tmp_path / name, *options, pattern="color=size=8200x8000", seconds=0.08)
     said, peak_mb = measure(daemon, source, tmp_path / "out.mp4", status=1, preexec_fn=capped)
-    assert "is 8192×8192, and the limit is 4096×2304" in said
+    assert "is 8200×8000, and the limit is 4096×2304" in said
     assert peak_mb < 150
 
 
@@ -152,6 +152,11 @@ def test_animated_webp_is_refused_by_name(tmp_path):
     first, second = (Image.new("RGB", (8, 8), colour) for colour in ("red", "blue"))
     first.save(tmp_path / "in.webp", save_all=True, append_images=[second])
     assert "animated WebP" in refusal(tmp_path, "in.webp", "out.gif")
+
+
+def test_a_tiff_with_jpeg_compression_is_refused_by_name(tmp_path):
+    Image.new("RGB", (16, 16), "red").save(tmp_path / "in.tiff", compression="jpeg")
+    assert "TIFF with JPEG compression" in refusal(tmp_path, "in.tiff", "out.png")
 
 
 @pytest.mark.parametrize(
@@ -270,7 +275,9 @@ def test_a_cut_that_spoils_no_frame_is_still_seen(
 @pytest.mark.parametrize("name", ["in.mpg", "in.vob"])
 def test_an_mpeg_file_cut_in_its_sound_is_truncated(daemon, tmp_path, name):
     source = tmp_path / name
-    ffmpeg("-f", "lavfi", "-t", 0.2, "-i", PATTERN, "-f", "lavfi", "-i", "sine=d=3", source)
+    ffmpeg(
+        "-f", "lavfi", "-t", 0.2, "-i", PATTERN, "-f", "lavfi", "-i", "sine=d=3", "-r", 25, source
+    )
     command = ("upscale", source, tmp_path / "out.mkv", "-y")
     daemon.client(*command)
     os.truncate(source, source.stat().st_size - 5000)

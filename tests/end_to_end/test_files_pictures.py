@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from media import clip, difference, ffmpeg, frame_times, video_stream
-from PIL import Image, ImageCms, ImageOps
+from PIL import Image, ImageCms, ImageOps, ImageSequence
 from programs import SAMPLES
 
 ORIENTATION_TAG = 0x112
@@ -128,6 +128,15 @@ def test_exif_orientation_is_honoured(daemon, tmp_path, photograph, suffix, orie
     assert difference(halved(output), ImageOps.exif_transpose(Image.open(source))) < 7
 
 
+def test_an_animated_png_is_turned_too(daemon, tmp_path, photograph):
+    source, output = tmp_path / "in.png", tmp_path / "out.png"
+    exif = Image.Exif()
+    exif[ORIENTATION_TAG] = 6
+    photograph.save(source, exif=exif, save_all=True, append_images=[photograph.rotate(180)])
+    daemon.client("upscale", source, output)
+    assert difference(halved(output), photograph.rotate(-90, expand=True)) < 7
+
+
 @pytest.mark.parametrize("suffix", ["png", "jpg"])
 def test_a_colour_profile_is_kept(daemon, tmp_path, photograph, suffix):
     profile = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
@@ -158,6 +167,17 @@ def test_an_animated_png_with_a_large_profile_stays_animated(daemon, tmp_path):
     animation = Image.open(tmp_path / "out.png")
     animation.seek(1)
     assert difference(animation.convert("RGB").reduce(2), second) <= 1
+
+
+@pytest.mark.parametrize("rate", [50, 60, 240])
+def test_a_fast_video_keeps_its_length_as_a_gif(daemon, tmp_path, rate):
+    source = clip(tmp_path / "in.mp4", pattern=f"testsrc2=size=16x16:rate={rate}", seconds=0.2)
+    said = daemon.client("upscale", source, tmp_path / "out.gif", "--exit", 1).stderr
+    frames = ImageSequence.Iterator(Image.open(tmp_path / "out.gif"))
+    lengths_ms = [frame.info["duration"] for frame in frames]
+    assert min(lengths_ms) == 20
+    assert sum(lengths_ms) == pytest.approx(200, abs=20)
+    assert ("leaving out some frames" in said) == (rate > 50)
 
 
 def test_an_animated_gif_keeps_its_frames_and_their_lengths(daemon, tmp_path):

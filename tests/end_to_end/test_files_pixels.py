@@ -79,6 +79,34 @@ def test_untagged_video_gets_the_matrix_that_players_assumed(daemon, tmp_path, s
     assert video_stream(tmp_path / "out.mp4").get("color_space") == matrix
 
 
+@pytest.mark.parametrize("name", ["out.mpg", "out.vob", "out.ogv"])
+def test_a_codec_without_colour_tags_gets_the_colours_that_players_assume(daemon, tmp_path, name):
+    tags = ("-colorspace", "bt709", "-color_range", "pc")
+    source = clip(tmp_path / "in.mkv", *tags, *LOSSLESS, pattern="smptebars=64x48", seconds=0.04)
+    daemon.client("upscale", source, tmp_path / name)
+    assert difference(shown(tmp_path / name, 8, 6), shown(source, 8, 6)) < 3
+
+
+@pytest.mark.parametrize(
+    ("size", "warned"), [("640x16", True), ("320x16", False), ("1280x16", False)]
+)
+def test_y4m_says_when_players_will_guess_another_matrix(daemon, tmp_path, size, warned):
+    source = clip(tmp_path / "in.mp4", pattern=f"color=red:size={size}", seconds=0.04)
+    said = daemon.client("upscale", source, tmp_path / "out.y4m", "--exit", 1).stderr
+    assert ("take this size for bt709; tell its reader that it is bt601" in said) == warned
+
+
+@pytest.mark.parametrize(
+    ("layout", "name", "written"),
+    [("gbrp12le", "out.mp4", "yuv420p12le"), ("gray10le", "out.webm", "yuv420p10le")],
+)
+def test_deep_rgb_and_grey_keep_their_depth_as_420(daemon, tmp_path, layout, name, written):
+    source = clip(tmp_path / "in.mkv", "-pix_fmt", layout, *LOSSLESS, seconds=0.1)
+    daemon.client("upscale", source, tmp_path / name)
+    assert video_stream(tmp_path / name)["pix_fmt"] == written
+    assert difference(shown(tmp_path / name, 8, 6), shown(source, 8, 6)) < 3
+
+
 @pytest.mark.parametrize("depth", [10, 12])
 def test_a_deep_ramp_has_no_eight_bit_steps(daemon, depth):
     middle = 1 << (depth - 1)
@@ -194,10 +222,11 @@ def test_a_phone_video_is_shown_the_same_way_up(daemon, tmp_path, degrees, name,
     )
 
 
-def test_interlaced_video_is_deinterlaced_first(daemon, tmp_path):
+@pytest.mark.parametrize("codec", [LOSSLESS, ("-c:v", "huffyuv", "-field_order", "tt")])
+def test_interlaced_video_is_deinterlaced_first(daemon, tmp_path, codec):
     moving_bar = "color=size=64x48:rate=20,geq=lum='if(between(X,6*N,6*N+8),220,30)':cb=128:cr=128"
     weave = ("-vf", "tinterlace=interleave_top,setfield=tff", "-flags", "+ilme+ildct")
-    source = clip(tmp_path / "in.mkv", *weave, *LOSSLESS, pattern=moving_bar, seconds=0.4)
+    source = clip(tmp_path / "in.mkv", *weave, *codec, pattern=moving_bar, seconds=0.4)
     output = tmp_path / "out.mkv"
 
     result = daemon.client("upscale", source, output)

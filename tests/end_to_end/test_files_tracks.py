@@ -67,6 +67,7 @@ def tracks(path):
         ),
         ("uneven.mp4", ("-vf", "select='not(between(n,2,5))'"), "out.mkv"),
         ("ntsc.mp4", ("-vf", "fps=30000/1001"), "out.mp4"),
+        ("busy.mp4", ("-vf", "noise=alls=60:allf=t"), "out.ogv"),
         ("late.mkv", ("-output_ts_offset", 12.5), "out.mp4"),
     ],
 )
@@ -175,6 +176,25 @@ def test_a_discs_pcm_loses_nothing_in_matroska(daemon, tmp_path, samples):
     assert "(pcm_bluray) to flac" in daemon.client("upscale", source, tmp_path / "out.mkv").stderr
     before, after = (ffmpeg("-i", p, "-f", "s24le", "-") for p in (source, tmp_path / "out.mkv"))
     assert after[: len(before)] == before
+
+
+@pytest.mark.parametrize(
+    ("name", "codec", "output_name", "written"),
+    [
+        ("in.flv", "adpcm_swf", "out.mkv", "flac"),
+        ("in.avi", "adpcm_ms", "out.mov", "aac"),
+        ("in.wmv", "wmav2", "out.mov", "aac"),
+        ("in.avi", "pcm_s16le", "out.mov", "pcm_s16le"),
+        ("in.avi", "mp3", "out.3gp", "aac"),
+    ],
+)
+def test_older_kinds_of_sound_can_be_heard(daemon, tmp_path, name, codec, output_name, written):
+    source = clip(tmp_path / name, "-c:a", codec, "-ar", 44100, sound=True)
+    output = tmp_path / output_name
+    daemon.client("upscale", source, output)
+    assert tracks(output)[1][0] == written
+    tone = np.frombuffer(ffmpeg("-i", output, "-f", "f32le", "-"), np.float32)
+    assert np.argmax(np.abs(np.fft.rfft(tone, 44100))) == 440
 
 
 def test_y4m_names_the_sound_that_it_leaves_out(daemon, tmp_path, film):

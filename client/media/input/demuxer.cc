@@ -46,6 +46,7 @@ Demuxer::Demuxer(const std::string& path, int size_divisor)
   open(path);
   choose_video();
   size_limit_.check(video_->codecpar->width, video_->codecpar->height);
+  size_limit_.check_libav();  // second, since the size that it logs may include padding
   // Phones append a depth map or a gain map to a JPEG, which libav takes for a second frame.
   first_frame_only_ = video_->codecpar->codec_id == AV_CODEC_ID_MJPEG &&
                       av_match_ext(path.c_str(), "jpg,jpeg,jfif,mpo");
@@ -79,7 +80,7 @@ void Demuxer::open(const std::string& path) {
   if (!among(container->iformat->name, "yuv4mpegpipe")) {
     take_container_error();
     const int probed = probe_tracks();
-    size_limit_.check_libav();
+    if (probed < 0) size_limit_.check_libav();
     check(probed, unreadable);
     early_fault_ = logged_damage();
   }

@@ -7,6 +7,8 @@
 #include <span>
 #include <stdexcept>
 
+#include "client/media/input/picture_header.h"
+
 namespace ebbscale::client {
 namespace {
 
@@ -18,17 +20,21 @@ AVRational frame_rate(const Demuxer& input) {
   return std::abs(av_q2d(nominal) / av_q2d(mean) - 1) < 0.01 ? nominal : mean;
 }
 
-bool animated_webp(const AVPacket& packet) {
-  constexpr int animation_flag = 2;
-  const std::string_view file(reinterpret_cast<const char*>(packet.data), packet.size);
-  return file.size() > 20 && file.substr(8, 8) == "WEBPVP8X" && (file[20] & animation_flag);
-}
-
 // Decoders log errors about healthy files too. These are the ones that mean lost pixels, from the
 // JPEG and HEVC decoders, which mark neither the frame nor their result.
 bool means_lost_pixels(std::string_view logged) {
   return logged.starts_with("overread") || logged.starts_with("error count") ||
          logged.starts_with("Could not find ref") || logged.starts_with("The cu_qp_delta");
+}
+
+// Lossless codecs such as HuffYUV know nothing of fields, and leave them to the container.
+void mark_fields(AVFrame& frame, const AVCodecParameters& track) {
+  const bool whole_frames =
+      avcodec_descriptor_get(track.codec_id)->props & AV_CODEC_PROP_INTRA_ONLY;
+  const AVFieldOrder order = track.field_order;
+  if (frame.interlaced_frame || !whole_frames || order <= AV_FIELD_PROGRESSIVE) return;
+  frame.interlaced_frame = 1;
+  frame.top_field_first = order == AV_FIELD_TT || order == AV_FIELD_TB;
 }
 
 // Only a still picture can be trusted to stay grey: a video may begin with a fade from black.
@@ -76,11 +82,8 @@ VideoDecoder::VideoDecoder(const Demuxer& input, Callbacks callbacks)
 
 void VideoDecoder::decode(const AVPacket& packet) {
   if (!first_packet_) {
-    if (decoder_->codec_id == AV_CODEC_ID_WEBP && animated_webp(packet)) {
-      throw std::runtime_error(
-          input_.name() +
-          " is an animated WebP, which libav cannot decode; save it as GIF or APNG");
-    }
+    const std::string obstacle = why_undecodable(decoder_->codec_id, packet);
+    if (!obstacle.empty()) throw std::runtime_error(input_.name() + " " + obstacle);
     first_packet_.reset(allocated(av_packet_clone(&packet)));
   }
   // Where two Ogg files were joined, libav hands over the second one's headers as frames.
@@ -206,6 +209,7 @@ void VideoDecoder::normalise(Frame frame) {
   const PixelFormat format = identify(*frame);
   if (info_.width == 0) describe(*frame, format);
 
+  mark_fields(*frame, *input_.video().codecpar);
   // An "interlaced" picture only stores its rows out of order; and bwdif needs a few rows.
   const bool has_fields = !input_.picture() && std::min(frame->width, frame->height) >= 8;
   if (has_fields && frame->interlaced_frame && !std::exchange(interlaced_, true)) {

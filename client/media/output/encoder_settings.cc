@@ -35,6 +35,10 @@ AVPixelFormat ideal_layout(const AVCodec& codec, const VideoInfo& video, const M
   const PixelFormat& stored = video.stored;
   const bool deep = stored.depth() > 8;
   const bool picture = muxer.single_picture() || muxer.is("apng,gif,webp");
+  // VP9 has no grey, and libav would choose RGB, which few players take.
+  if (stored.grey() && codec.id == AV_CODEC_ID_VP9) {
+    return planar_layout(stored.alpha() ? 4 : 3, stored.depth(), 1, 1);
+  }
   if (stored.grey()) return stored.alpha() ? stored.layout : video.working.layout;
   if (!stored.rgb()) {
     if (!picture || codec.id == AV_CODEC_ID_MJPEG || codec.id == AV_CODEC_ID_WEBP) {
@@ -42,7 +46,7 @@ AVPixelFormat ideal_layout(const AVCodec& codec, const VideoInfo& video, const M
     }
   } else if (!picture && (avcodec_descriptor_get(codec.id)->props & AV_CODEC_PROP_LOSSY)) {
     // Every player takes 4:2:0, and at twice the size it holds all the colour that the source had.
-    return planar_layout(stored.alpha() ? 4 : 3, deep ? 10 : 8, 1, 1);
+    return planar_layout(stored.alpha() ? 4 : 3, stored.depth(), 1, 1);
   }
   if (deep) return stored.alpha() ? AV_PIX_FMT_RGBA64 : AV_PIX_FMT_RGB48;
   return stored.alpha() ? AV_PIX_FMT_RGBA : AV_PIX_FMT_RGB24;
@@ -117,9 +121,14 @@ PixelFormat choose_format(const AVCodec& codec, const VideoInfo& video, const Mu
     const AVColorRange range = codec.id == AV_CODEC_ID_MJPEG ? AVCOL_RANGE_JPEG : AVCOL_RANGE_MPEG;
     return {format.layout, range, AVCOL_SPC_BT470BG, AVCHROMA_LOC_CENTER};
   }
+  // These cannot name their matrix, so it has to be the one that players guess from the size.
+  if (among(avcodec_get_name(codec.id), "mpeg1video,theora")) {
+    format.matrix = assumed_matrix(2 * video.width, 2 * video.height);
+  }
+  const bool limited_only = among(avcodec_get_name(codec.id), "mpeg1video,mpeg2video,mpeg4,theora");
   if (muxer.single_picture() || muxer.is("apng")) {
     format.range = AVCOL_RANGE_JPEG;
-  } else if (video.stored.rgb() || (video.stored.grey() && !format.grey())) {
+  } else if (limited_only || video.stored.rgb() || (video.stored.grey() && !format.grey())) {
     format.range = AVCOL_RANGE_MPEG;
   }
   return format;
@@ -137,6 +146,9 @@ void set_quality(AVCodecContext& encoder, Options& options, std::optional<double
   } else if (among(codec.name, "mjpeg,mpeg1video,mpeg2video,mpeg4")) {
     encoder.flags |= AV_CODEC_FLAG_QSCALE;
     encoder.global_quality = 2 * FF_QP2LAMBDA;
+  } else if (codec.id == AV_CODEC_ID_THEORA) {
+    encoder.flags |= AV_CODEC_FLAG_QSCALE;  // held to a bit rate, it drops frames
+    encoder.global_quality = 9 * FF_QP2LAMBDA;
   } else if (codec.id == AV_CODEC_ID_WEBP) {
     options.set("lossless", video.lossless_picture ? "1" : "0");
     options.set("quality", video.lossless_picture ? "75" : "92");  // effort, when lossless

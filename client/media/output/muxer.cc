@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <filesystem>
 #include <utility>
 
@@ -69,6 +70,11 @@ bool Muxer::takes(const AVCodecParameters& track) const {
     return among(avcodec_get_name(track.codec_id),
                  "aac,aac_latm,ac3,eac3,dts,truehd,mp2,mp3,opus,dvb_subtitle,dvb_teletext");
   }
+  // libav writes these too, under tags from WAV that it cannot read back or fails on part way.
+  const std::array<const AVCodecTag*, 2> mov_tags{avformat_get_mov_audio_tags(), nullptr};
+  const bool sound = track.codec_type == AVMEDIA_TYPE_AUDIO;
+  if (is("mov") && sound && av_codec_get_tag(mov_tags.data(), track.codec_id) == 0) return false;
+  if (is("matroska") && track.codec_id == AV_CODEC_ID_ADPCM_SWF) return false;
   // What libav says that a container takes and what it will write differ, so try it.
   const std::unique_ptr<AVFormatContext, Close> trial(make_container(format));
   AVStream* stream = allocated(avformat_new_stream(trial.get(), nullptr));

@@ -44,6 +44,10 @@ Sink::Sink(Source& source, const std::string& path, OutputFile& file, const Enco
                     ".mp4, or choose one frame with --start and --duration",
                     file.name(), source.input().name()));
   }
+  note_losses(source);
+}
+
+void Sink::note_losses(const Source& source) {
   const VideoInfo& video = source.video();
   if (!video_.format().alpha() && has_transparency(video)) {
     notes_.emplace_back("leaving out the transparency: the output cannot hold it");
@@ -52,6 +56,21 @@ Sink::Sink(Source& source, const std::string& path, OutputFile& file, const Enco
     notes_.push_back(fmt::format("reducing {} bits to {}: the {} encoder takes no more",
                                  video.stored.depth(), video_.format().depth(),
                                  video_.codec().codec->name));
+  }
+  if (muxer_.is("gif") && av_q2d(video.frame_rate) > fastest_gif_fps &&
+      source.input().video().codecpar->codec_id != AV_CODEC_ID_GIF) {
+    notes_.push_back(
+        fmt::format("leaving out some frames: a GIF shows at most {} a second", fastest_gif_fps));
+  }
+  const std::string_view matrix = matrix_name(video_.format().matrix);
+  const std::string_view guessed =
+      matrix_name(assumed_matrix(video_.codec().width, video_.codec().height));
+  if (muxer_.is("yuv4mpegpipe") && video_.format().matrix != AVCOL_SPC_UNSPECIFIED &&
+      !video_.format().grey() && matrix != guessed) {
+    notes_.push_back(
+        fmt::format("Y4M has no tag for the matrix, and players take this size for {}; tell its "
+                    "reader that it is {}",
+                    guessed, matrix));
   }
 }
 

@@ -29,6 +29,8 @@ class Sink {
   std::string salvage();
 
  private:
+  void note_losses(const Source& source);
+
   OutputFile& file_;
   std::vector<std::string> notes_;
   Muxer muxer_;

@@ -22,7 +22,7 @@ int sample_rate_for(const AVCodec& codec, int wanted) {
 AVCodecID sound_codec_for(const Muxer& muxer) {
   // What Matroska cannot hold is mostly a disc's PCM, which need lose nothing.
   if (muxer.is("matroska")) return AV_CODEC_ID_FLAC;
-  return muxer.is("mpegts") ? AV_CODEC_ID_AAC : muxer.container().oformat->audio_codec;
+  return muxer.is("mpegts,3gp,3g2") ? AV_CODEC_ID_AAC : muxer.container().oformat->audio_codec;
 }
 
 class SoundConverter : public Track {

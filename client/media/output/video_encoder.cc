@@ -14,6 +14,9 @@ extern "C" {
 namespace ebbscale::client {
 namespace {
 
+constexpr AVRational centiseconds{1, 100};
+constexpr std::int64_t shortest_gif_frame_cs = centiseconds.den / fastest_gif_fps;
+
 std::string output_chain(const PixelFormat& from, const Orientation& turn, const PixelFormat& to,
                          const AVCodec& codec, bool to_player) {
   // Turning subsampled chroma moves it a little off its site. Players do just that to 4:2:0, and
@@ -62,7 +65,7 @@ VideoEncoder::VideoEncoder(const Source& source, const EncoderChoice& choice, Mu
   encoder_->thread_count = 0;  // one for each core
 
   // These count frames instead of stamping them.
-  const bool steady = muxer.is("yuv4mpegpipe,avi,mxf") || codec.supported_framerates;
+  const bool steady = muxer.is("yuv4mpegpipe,avi,mxf,ogg,ogv") || codec.supported_framerates;
   encoder_->framerate = video.frame_rate;
   encoder_->time_base = steady ? av_inv_q(video.frame_rate) : video.time_base;
   constexpr int finest_for_mpeg4 = 60000;
@@ -109,7 +112,14 @@ void VideoEncoder::describe_picture(const VideoInfo& video, const Orientation& t
   encoder.field_order = AV_FIELD_PROGRESSIVE;
 }
 
-void VideoEncoder::write(Frame frame) { filter_.push(std::move(frame), chain_); }
+void VideoEncoder::write(Frame frame) {
+  if (muxer_.is("gif")) {
+    const std::int64_t time_cs = av_rescale_q(frame->pts, source_time_base_, centiseconds);
+    if (time_cs < next_gif_cs_) return;
+    next_gif_cs_ = time_cs + shortest_gif_frame_cs;
+  }
+  filter_.push(std::move(frame), chain_);
+}
 
 void VideoEncoder::flush() {
   filter_.flush();
@@ -124,8 +134,10 @@ void VideoEncoder::encode(Frame frame) {
   durations_[frame->pts] = std::max<std::int64_t>(rescaled(duration_of(*frame)), 1);
   // GIF takes a frame's length from the next frame's time, which the last one lacks.
   if (muxer_.is("gif")) {
+    const std::int64_t length_cs =
+        av_rescale_q(duration_of(*frame), source_time_base_, centiseconds);
     av_opt_set_int(muxer_.container().priv_data, "final_delay",
-                   av_rescale_q(duration_of(*frame), source_time_base_, {1, 100}), 0);
+                   std::max(length_cs, shortest_gif_frame_cs), 0);
   }
   format_.label(*frame);
   frame->sample_aspect_ratio = encoder_->sample_aspect_ratio;

@@ -10,6 +10,9 @@
 
 namespace ebbscale::client {
 
+// Players show a GIF's frame for a tenth of a second if it asks for less than a fiftieth.
+inline constexpr int fastest_gif_fps = 50;
+
 struct EncoderChoice {
   std::string codec;  // an encoder or a codec; empty leaves it to the container and the depth
   std::optional<double> crf;
@@ -41,6 +44,7 @@ class VideoEncoder {
   Filter filter_;
   AVStream* stream_ = nullptr;
   std::int64_t last_pts_ = INT64_MIN;
+  std::int64_t next_gif_cs_ = INT64_MIN;            // the earliest time for a GIF's next frame
   std::map<std::int64_t, std::int64_t> durations_;  // by timestamp, for frames inside the encoder
   std::int64_t frames_written_ = 0;
 };
