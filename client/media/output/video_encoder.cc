@@ -62,7 +62,9 @@ VideoEncoder::VideoEncoder(const Source& source, const EncoderChoice& choice, Mu
   const AVCodec& codec = choose_encoder(choice.codec, video, muxer);
   format_ = choose_format(codec, video, muxer);
   encoder_.reset(allocated(avcodec_alloc_context3(&codec)));
-  encoder_->thread_count = 0;  // one for each core
+  // Zero is one for each core. Threads may keep a frame until the next, which a player cannot wait
+  // for.
+  encoder_->thread_count = muxer.to_player() ? 1 : 0;
 
   // These count frames instead of stamping them.
   const bool steady = muxer.is("yuv4mpegpipe,avi,mxf,ogg,ogv") || codec.supported_framerates;
