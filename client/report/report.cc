@@ -126,12 +126,10 @@ std::string page(const std::vector<Run>& runs) {
   }
   return html +
          "<footer><p>Lines are means, and the bands round them span the samples, which are a "
-         "second "
-         "apart. Frame time is the GPU's, with upload and download.<p>PSNR is what the model's "
-         "file "
-         "gives for each exit taken, not a measure of this video. A late or dropped frame scores 3 "
-         "dB "
-         "below exit 1. Quality given up is against the deepest exit.</footer>\n";
+         "second apart. Frame time is the GPU's, with upload and download."
+         "<p>PSNR is what the model's file gives for each exit taken, not a measure of this video. "
+         "A late or dropped frame scores 3 dB below exit 1. Quality given up is against the "
+         "deepest exit.</footer>\n";
 }
 
 std::string picture(const std::vector<Run>& runs) {

@@ -84,7 +84,7 @@ std::int64_t mxf_item(const Head& head) {
 // A whole Ogg file ends with a page that says so.
 bool ogg_cut(AVIOContext& file, LastPacket last) {
   constexpr int end_of_stream = 4;
-  bool ended = false;
+  bool ended = true;
   const auto page = [&](const Head& head) {
     if (!has(head, 0, "OggS")) return 0;
     ended = (head[5] & end_of_stream) != 0;
