@@ -16,6 +16,7 @@ from media import (
     y4m,
     y4m_frames,
 )
+from programs import SAMPLES
 
 COLOUR_TAGS = ("color_range", "color_space", "color_primaries", "color_transfer")
 
@@ -239,6 +240,14 @@ def test_interlaced_video_is_deinterlaced_first(daemon, tmp_path, codec):
     assert "deinterlacing" in result.stderr
     assert video_stream(output)["field_order"] == "progressive"
     assert (combing(output) < combing(source) / 10).tolist() == [True] * 4
+
+
+def test_a_late_start_in_444_from_an_older_x264_is_not_garbled(daemon, tmp_path):
+    source, output = SAMPLES / "cockatoo.mp4", tmp_path / "out.y4m"
+    daemon.client("upscale", source, output, "--start", 9, "--duration", 0.05, "--exit", 1)
+    [[before, _, _]] = decoded(source, "select=eq(n\\,180)")
+    [[after, _, _]] = decoded(output)
+    assert difference(after[::2, ::2], before) < 3
 
 
 def test_a_change_of_size_or_shape_gives_one_output_size(daemon, tmp_path):

@@ -137,6 +137,10 @@ bool Demuxer::seek_before(std::int64_t time_us) {
   if (!seekable || picture() || target_us <= std::max<std::int64_t>(container_->start_time, 0)) {
     return false;
   }
+  // Older x264 coded 4:4:4 wrongly, and only the first frame tells the decoder to allow for that.
+  const AVCodecParameters& track = *video_->codecpar;
+  if (track.codec_id == AV_CODEC_ID_H264 && track.profile == FF_PROFILE_H264_HIGH_444_PREDICTIVE)
+    return false;
   return avformat_seek_file(container_.get(), -1, INT64_MIN, target_us, target_us, 0) >= 0;
 }
 
