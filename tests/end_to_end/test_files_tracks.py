@@ -203,6 +203,16 @@ def test_y4m_names_the_sound_that_it_leaves_out(daemon, tmp_path, film):
     assert "leaving out the chapters" in result.stderr
 
 
+@pytest.mark.parametrize("name", ["out.mp4", "out.webm"])
+def test_converted_subtitles_keep_a_line_that_is_not_utf8(daemon, tmp_path, name):
+    line = "déjà vu".encode("latin-1")
+    (tmp_path / "words.srt").write_bytes(b"1\n00:00:00,100 --> 00:00:00,300\n" + line + b"\n\n")
+    clip(tmp_path / "video.mkv")
+    ffmpeg("-i", "video.mkv", "-i", "words.srt", "-c", "copy", "in.mkv", cwd=tmp_path)
+    daemon.client("upscale", tmp_path / "in.mkv", tmp_path / name)
+    assert line in (tmp_path / name).read_bytes()
+
+
 def test_subtitles_and_chapters_move_with_the_start(daemon, tmp_path, film):
     output = tmp_path / "out.mkv"
     daemon.client("upscale", film, output, "--start", 0.5, "--duration", 0.3)
