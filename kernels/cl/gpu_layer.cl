@@ -6,18 +6,21 @@
 //
 // Weights are [output slice][input slice][row][column][input channel] of four outputs, with the
 // output slices rounded up to whole tiles: in constant memory if they fit on the chip, and
-// otherwise in an image with a row for each output slice.
+// otherwise in an image with a row for each output slice, or in a buffer where that is faster.
 
 #define SLICE_WEIGHTS (SLICES(IN_CHANNELS) * SIDE * SIDE * SLICE_CHANNELS)
 #define SLICE_CHANNELS (IN_CHANNELS < 4 ? IN_CHANNELS : 4)
 #define READ_COLUMNS (TILE_COLUMNS + SIDE - 1)
 
-#if CONSTANT_WEIGHTS
+#if IMAGE_WEIGHTS
+#define WEIGHTS read_only image2d_t
+#define WEIGHT(slice, index) read_texel(weights, zero_outside, (int2)(index, slice))
+#elif CONSTANT_WEIGHTS
 #define WEIGHTS constant Value*
 #define WEIGHT(slice, index) weights[(slice)*SLICE_WEIGHTS + (index)]
 #else
-#define WEIGHTS read_only image2d_t
-#define WEIGHT(slice, index) read_texel(weights, zero_outside, (int2)(index, slice))
+#define WEIGHTS global const Value* restrict
+#define WEIGHT(slice, index) weights[(slice)*SLICE_WEIGHTS + (index)]
 #endif
 
 #if IS_EXIT

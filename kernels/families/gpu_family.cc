@@ -10,10 +10,18 @@ namespace {
 // Beyond this, weights spill out of Adreno's on-chip constant memory.
 constexpr std::size_t constant_bytes = 3584;
 
+struct Tiling {
+  Tile tile;
+  Tile one_slice_tile;  // an exit has only one slice, so it gets more pixels instead
+  bool buffer_weights;
+};
+
 // From 8 sums a work-item, which suits Adreno in half precision, down to 4 for GPUs with fewer
-// registers. An exit has only one slice, so it gets more pixels instead.
-constexpr std::array<Tile, 3> layer_tiles{{{2, 2, 8}, {4, 1, 8}, {2, 1, 8}}};
-constexpr std::array<Tile, 3> one_slice_tiles{{{4, 2, 4}, {4, 1, 4}, {2, 2, 4}}};
+// registers. The last is for GPUs that read a buffer faster than an image, as NVIDIA's do.
+constexpr std::array<Tiling, 4> tilings{{{{2, 2, 8}, {4, 2, 4}, false},
+                                         {{4, 1, 8}, {4, 1, 4}, false},
+                                         {{2, 1, 8}, {2, 2, 4}, false},
+                                         {{2, 1, 8}, {4, 1, 4}, true}}};
 
 std::vector<float> sliced_weights(const Layer& layer, int out_channels) {
   const int slice_channels = std::min(layer.in_channels, 4);
@@ -45,7 +53,7 @@ class GpuFamily : public Family {
   explicit GpuFamily(const DeviceInfo& device) : half_arithmetic_(device.half_arithmetic) {}
 
   std::string name() const override { return "gpu"; }
-  int tile_count() const override { return layer_tiles.size(); }
+  int tile_count() const override { return tilings.size(); }
   std::vector<WorkGroup> work_groups() const override { return {{16, 8}, {32, 2}, {8, 4}}; }
   bool depends_on_precision(const Graph&) const override { return true; }
 
@@ -57,15 +65,17 @@ class GpuFamily : public Family {
 
   Recipe layer(const Graph& graph, const Layer& layer, Precision precision,
                int variant) const override {
-    const Tile tile = (layer.out_channels <= 4 ? one_slice_tiles : layer_tiles).at(variant);
+    const Tiling& tiling = tilings.at(variant);
+    const Tile tile = layer.out_channels <= 4 ? tiling.one_slice_tile : tiling.tile;
     const int out_channels = round_up(layer.out_channels, tile.channels);
     Recipe result = recipe({"stages.cl", "gpu_layer.cl"}, precision, tile);
     result.weights = sliced_weights(layer, out_channels);
     result.half_weights = computes_in_half(precision);
     const bool constant = result.weights.size() * (result.half_weights ? 2 : 4) <= constant_bytes;
-    result.weight_image_rows = constant ? 0 : out_channels / 4;
+    result.weight_image_rows = constant || tiling.buffer_weights ? 0 : out_channels / 4;
     result.image_reads_per_pixel = image_reads_per_pixel(layer, tile, result);
     result.options += layer_options(graph, layer) + define("CONSTANT_WEIGHTS", constant) +
+                      define("IMAGE_WEIGHTS", result.weight_image_rows > 0) +
                       define("TILE_COLUMNS", tile.columns) + define("TILE_ROWS", tile.rows) +
                       define("TILE_SLICES", tile.channels / 4);
     return result;

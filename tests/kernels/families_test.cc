@@ -25,8 +25,9 @@ struct Rig {
     Graph graph = varied_graph(random);
     graph.half_storage = half_storage;
     Variants variants;
+    const int work_group = variant % static_cast<int>(family->work_groups().size());
     for (const Layer& layer : graph.layers)
-      variants[layer_options(graph, layer)] = {variant, variant};
+      variants[layer_options(graph, layer)] = {variant, work_group};
     const Network network(programs, family, graph, variants);
 
     std::vector<FrameFormat> formats{{1, 1, Layout::yuv420}};
