@@ -4,7 +4,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from programs import BUILD, Daemon
+from programs import BUILD, ROOT, Daemon
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -12,6 +12,12 @@ def _private_state():
     """Keeps compiled kernels in the build tree, away from the user's own state folder."""
     os.environ["XDG_STATE_HOME"] = str(BUILD / "test-state")
     os.environ["POCL_CACHE_DIR"] = str(BUILD / "test-state/pocl")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _no_gpu():
+    """The tests expect PoCL's kernels, and the daemon would take the developer's GPU first."""
+    os.environ.setdefault("OCL_ICD_VENDORS", f"{ROOT}/tests/drivers/only_pocl/")
 
 
 @pytest.fixture(scope="session", autouse=True)
