@@ -43,6 +43,10 @@ void print_table(const governor::LaunchTable& table) {
                              table.noise_us[count - 1][n][m]));
     }
   }
+  if (!table.driver_waits_for_flush()) {
+    fmt::print("\n\nThis driver starts kernels without a flush, so a frame is flushed once.\n");
+    return;
+  }
   const governor::DriverCosts& costs = table.costs;
   fmt::print("\n\nFitted: a flush costs the host {:.0f} µs and the device {:.0f} µs; ",
              costs.flush_us, costs.submit_us);

@@ -40,8 +40,12 @@ bool is_usable(const governor::LaunchTable& table) {
     return times.size() >= 2 && std::ranges::is_sorted(times);
   };
   const auto is_whole = [&](auto& row) { return row.size() == table.grid.execution_us.size(); };
+  const auto is_grid = [&](auto& rows) {
+    return rows.size() == table.grid.generation_us.size() && std::ranges::all_of(rows, is_whole);
+  };
   return is_axis(generation_us) && is_axis(execution_us) && counts > 0 && kernels > 0 &&
-         std::ssize(table.curves) == counts && std::ranges::all_of(table.curves, is_whole);
+         std::ssize(table.curves) == counts && std::ranges::all_of(table.curves, is_whole) &&
+         std::ssize(table.overhead_us) == counts && std::ranges::all_of(table.overhead_us, is_grid);
 }
 
 }  // namespace

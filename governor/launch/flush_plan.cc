@@ -27,7 +27,7 @@ void FlushPlan::prepare(const std::shared_ptr<const LaunchTable>& table, double 
   planned_mhz_ = gpu_mhz;
   frames_since_planning_ = 0;
   profile_ = profile(gpu_mhz);
-  if (!table_ || profile_.empty()) return;
+  if (!batches() || profile_.empty()) return;
 
   if (settings_.mode == LaunchMode::mean) {
     mean_count_ = table_->count_for(mean_of(profile_), static_cast<int>(profile_.size()));
@@ -42,7 +42,7 @@ void FlushPlan::prepare(const std::shared_ptr<const LaunchTable>& table, double 
 
 bool FlushPlan::flushes_after(int index, int pending, double generation_us) const {
   if (settings_.mode == LaunchMode::fixed) return pending >= settings_.fixed_count;
-  if (!table_ || index >= std::ssize(profile_)) return false;
+  if (!batches() || index >= std::ssize(profile_)) return false;
   if (settings_.mode == LaunchMode::mean) return pending >= mean_count_;
   if (settings_.mode == LaunchMode::sequence) return ends_batch_[index];
   const KernelTime now{generation_us, profile_[index].execution_us};

@@ -39,6 +39,8 @@ class FlushPlan {
   std::vector<KernelTime> profile(double gpu_mhz) const;
 
  private:
+  bool batches() const { return table_ && table_->driver_waits_for_flush(); }
+
   LaunchSettings settings_;
   std::deque<std::vector<KernelTime>> recent_;  // execution times as they would be at 1 MHz
   int frames_since_planning_ = 0;

@@ -152,4 +152,10 @@ int LaunchTable::count_for(KernelTime each, int kernels) const {
   return best_so_far;
 }
 
+// A driver that waits leaves the device idle while the whole first batch is generated.
+bool LaunchTable::driver_waits_for_flush() const {
+  const double first_batch_us = grid.counts * grid.generation_us.back();
+  return overhead_us.back().back().back() > first_batch_us / 2;
+}
+
 }  // namespace ebbscale::governor

@@ -36,6 +36,8 @@ struct LaunchTable {
   // From the curves, so for any times, any count and a run of any length.
   double overhead_at(KernelTime each, int kernels, int count) const;
   int count_for(KernelTime each, int kernels) const;
+  // False if the driver was seen to start kernels before their flush. No count gains anything then.
+  bool driver_waits_for_flush() const;
 };
 
 // `repeats_us` is L x N x M lists of measured overheads.

@@ -1,4 +1,4 @@
-"""Times the launch modes beside every fixed count, on a modelled mobile driver and on bare PoCL.
+"""Times the launch modes beside every fixed count, on a modelled mobile driver and on the bare one.
 
 Each contender is a real daemon. They take turns at short streams, one frame in flight at a time.
 """
@@ -19,7 +19,7 @@ DRIVERS = {  # microseconds: each kernel and each batch to the host, and each ba
     "light": (20, 40, 20),
     "slow flush": (20, 300, 100),
     "slow host": (150, 150, 60),
-    "bare PoCL": None,
+    "bare": None,
 }
 MODES = ["mean", "sequence", "dynamic"]
 FIXED_COUNTS = [*range(1, 17), 18, 21, 25, 31, 40, 50, 62]

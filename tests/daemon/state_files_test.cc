@@ -11,6 +11,7 @@ TEST_CASE("a launch table that cannot be used is ignored") {
   const tests::ScratchFolder folder;
   const TableFile file(folder.path(), {});
   governor::LaunchTable table{.grid = {{5, 50}, {10, 900}, 2, 16}, .curves = {{{}, {}}, {{}, {}}}};
+  table.overhead_us.assign(2, {{1, 2}, {3, 4}});
   file.save(table);
   REQUIRE(file.load());
 
@@ -18,6 +19,10 @@ TEST_CASE("a launch table that cannot be used is ignored") {
   SECTION("other JSON") { tests::restamp(file.path(), R"({"issue_counts": []})"); }
   SECTION("a curve is missing") {
     table.curves.back().pop_back();
+    file.save(table);
+  }
+  SECTION("a measurement is missing") {
+    table.overhead_us.back().back().clear();
     file.save(table);
   }
   SECTION("an axis is empty") {

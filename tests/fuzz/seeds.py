@@ -16,7 +16,7 @@ LAUNCH_TABLE = {
     "generation_us": [5, 50],
     "execution_us": [10, 900],
     "issue_counts": [1, 2],
-    "overhead_us": [[[1, 2], [3, 4]]] * 2,
+    "overhead_us": [[[1, 2], [3, 400]]] * 2,
     "noise_us": [[[1, 2], [3, 4]]] * 2,
     "best": [[1, 2], [2, 1]],
     "costs": {"latency_us": 90, "flush_us": 20, "submit_us": 5, "gap_us": 3},

@@ -31,7 +31,7 @@ void fuzz_launch_table(std::string_view content) {
   file.save({});
   restamp(file.path(), content);
   const auto table = file.load();
-  if (!table) return;
+  if (!table || !table->driver_waits_for_flush()) return;
   const int count = table->count_for({20, 300}, 14);
   require(count >= 1 && count <= 14, "the count is one of those possible");
   best_batches(table->costs, std::vector<governor::KernelTime>(14, {20, 300}));

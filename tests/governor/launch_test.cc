@@ -119,6 +119,19 @@ TEST_CASE("a profile ignores a stray frame, and is scaled to the clock") {
   CHECK(plan.profile(300)[0].generation_us == 30);
 }
 
+TEST_CASE("a driver that starts kernels without a flush gets one flush a frame") {
+  // As measured on an H100: whatever the count, only a slow host leaves the device idle.
+  const Matrix<std::vector<double>> any_count{{{94}, {94}}, {{28439}, {93}}};
+  const auto eager = std::make_shared<const LaunchTable>(
+      make_launch_table({{17, 462}, {16, 806}, 16, 64}, std::vector(16, any_count)));
+  CHECK_FALSE(eager->driver_waits_for_flush());
+  CHECK(table()->driver_waits_for_flush());
+  FlushPlan plan({GENERATE(LaunchMode::mean, LaunchMode::sequence, LaunchMode::dynamic)});
+  plan.learn(std::vector(60, KernelTime{20, 20}), 1);
+  plan.prepare(eager, 1);
+  CHECK(first_count(plan, 20) == 60);
+}
+
 TEST_CASE("without a table, only a fixed count flushes early") {
   for (const auto mode :
        {LaunchMode::mean, LaunchMode::sequence, LaunchMode::dynamic, LaunchMode::fixed}) {
