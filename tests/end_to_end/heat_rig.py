@@ -38,8 +38,8 @@ class Snapdragon:
 
 def android(hang_file):
     """An environment with Android 15's thermal service, which hangs while `hang_file` exists."""
-    library = BUILD / "tests/android-15"
-    return {**os.environ, "LD_LIBRARY_PATH": str(library), "STAND_IN_HANG_FILE": str(hang_file)}
+    libraries = f"{BUILD}/tests/android-15:{os.environ.get('LD_LIBRARY_PATH', '')}".rstrip(":")
+    return {**os.environ, "LD_LIBRARY_PATH": libraries, "STAND_IN_HANG_FILE": str(hang_file)}
 
 
 def config(folder, text):

@@ -67,3 +67,5 @@ class Daemon:
     def __exit__(self, *_):
         if self.process.poll() is None:
             assert self.stop() == 0, self.log.read_text()
+        log = self.log.read_text(errors="replace")
+        assert "Sanitizer" not in log and "runtime error:" not in log, log

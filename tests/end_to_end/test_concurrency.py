@@ -26,13 +26,13 @@ def call(channel, *first):
 
 
 def flood(channel, sent):
-    """A call that sends frames without end. Each reply is larger than gRPC's window."""
+    """A call that sends frames without end. gRPC's window, at its largest, holds 16 of them."""
 
     def requests():
-        yield api.settings(1024, 1024, exit=1)
+        yield api.settings(1024, 1024, bit_depth=16, exit=1)
         while True:
             sent.append(None)
-            yield api.frame(bytes(1024 * 1024))
+            yield api.frame(bytes(2 * 1024 * 1024))
 
     return api.services.UpscalerStub(channel).Upscale(requests())
 

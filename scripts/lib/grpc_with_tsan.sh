@@ -1,0 +1,29 @@
+# shellcheck shell=bash
+# Sourced by scripts/test. TSan cannot see the locks and atomics of a library that was built without
+# it, and would report a race on everything that gRPC hands between its threads.
+
+# Builds Debian's gRPC and Abseil again with TSan, once, and puts them in front of the installed ones.
+need_grpc_with_tsan() {
+  need_packages dpkg-dev libprotoc-dev
+  local folder=$PWD/build/grpc-with-tsan library
+  if [[ ! -d $folder/source ]]; then
+    local apt=$folder/apt
+    local options=(-qq -o Dir::State="$apt" -o Dir::Cache="$apt" -o Dir::Etc::SourceList="$apt/list"
+      -o Dir::Etc::SourceParts=/dev/null -o APT::Sandbox::User="$(id -un)")
+    mkdir -p "$apt/lists/partial" "$folder/draft"
+    echo "deb-src http://deb.debian.org/debian bookworm main" >"$apt/list"
+    apt-get "${options[@]}" update
+    (cd "$folder/draft" && apt-get "${options[@]}" source grpc abseil)
+    mv "$folder/draft" "$folder/source"
+  fi
+  local flags="-fsanitize=thread -g1 -DNDEBUG -w" source=$folder/source
+  cmake -S "$source"/grpc-*/ -B "$folder/build" -G Ninja --log-level=ERROR -DBUILD_SHARED_LIBS=ON \
+    -DCMAKE_C_FLAGS="$flags" -DCMAKE_CXX_FLAGS="$flags" -DCMAKE_CXX_STANDARD=17 \
+    -DCMAKE_LIBRARY_OUTPUT_DIRECTORY="$folder/lib" -DABSL_ROOT_DIR="$(echo "$source"/abseil-*/)" \
+    -DABSL_PROPAGATE_CXX_STD=ON -DgRPC_{CARES,PROTOBUF,RE2,SSL,ZLIB}_PROVIDER=package \
+    -DgRPC_INSTALL=OFF
+  cmake --build "$folder/build" --parallel "$(nproc)" --target grpc++
+  # Our programs ask for Abseil by the version of Debian 12's.
+  for library in "$folder"/lib/libabsl_*.so; do ln -sf "$library" "$library.20220623"; done
+  export LD_LIBRARY_PATH=$folder/lib
+}
