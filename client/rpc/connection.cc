@@ -1,8 +1,10 @@
 #include "client/rpc/connection.h"
 
+#include <fcntl.h>
 #include <fmt/core.h>
 #include <grpcpp/create_channel_posix.h>
 #include <grpcpp/support/channel_arguments.h>
+#include <sys/socket.h>
 
 #include <atomic>
 #include <future>
@@ -44,6 +46,9 @@ class Canceller {
 struct Connection::Channel {
   template <class Request, class Reply>
   using Method = grpc::Status (v1::Upscaler::Stub::*)(grpc::ClientContext*, const Request&, Reply*);
+  template <class Request, class Reply>
+  using StreamMethod = std::unique_ptr<grpc::ClientReader<Reply>> (v1::Upscaler::Stub::*)(
+      grpc::ClientContext*, const Request&);
 
   bool stopping() const { return cancelled || interrupted(); }
 
@@ -69,17 +74,22 @@ struct Connection::Channel {
   }
 
   // Returns how the daemon ended the call; absent if this side did.
-  template <class Reply>
-  std::optional<grpc::Status> follow(grpc::ClientContext& context,
-                                     grpc::ClientReader<Reply>& reader,
+  template <class Request, class Reply>
+  std::optional<grpc::Status> follow(StreamMethod<Request, Reply> method, const Request& request,
                                      const std::function<bool(const Reply&)>& take) const {
-    const Canceller canceller(context, [this] { return stopping(); });
-    for (Reply reply; reader.Read(&reply);) {
+    grpc::ClientContext context;
+    const Canceller canceller(context, [this] {
+      if (!stopping()) return false;
+      shutdown(socket.get(), SHUT_RDWR);  // or gRPC would first finish a write that is under way
+      return true;
+    });
+    const auto reader = (*stub.*method)(&context, request);  // waits until the request is sent
+    for (Reply reply; reader->Read(&reply);) {
       if (take(reply)) continue;
       context.TryCancel();
       return std::nullopt;
     }
-    return stopping() ? std::nullopt : std::optional(reader.Finish());
+    return stopping() ? std::nullopt : std::optional(reader->Finish());
   }
 
   [[noreturn]] void fail(const grpc::Status& result) const {
@@ -94,7 +104,8 @@ struct Connection::Channel {
         result.error_message().empty() ? "no reason given" : result.error_message()));
   }
 
-  Host host;  // first, so that a private daemon is stopped after the channel closes
+  Host host;                 // first, so that a private daemon is stopped after the channel closes
+  proto::Descriptor socket;  // a copy of gRPC's
   std::unique_ptr<v1::Upscaler::Stub> stub;
   std::string description;
   std::atomic<bool> cancelled = false;
@@ -107,6 +118,7 @@ Connection::Connection(proto::Descriptor socket, std::string description, Host h
   // The default window of 64 KiB would stall the daemon until the encoder asks for a frame.
   arguments.SetInt(GRPC_ARG_HTTP2_STREAM_LOOKAHEAD_BYTES, 8 << 20);
   channel_->host = std::move(host);
+  channel_->socket = proto::Descriptor(fcntl(socket.get(), F_DUPFD_CLOEXEC, 0));
   channel_->stub = v1::Upscaler::NewStub(
       grpc::CreateCustomInsecureChannelFromFd("ebbscaled", socket.release(), arguments));
   channel_->description = std::move(description);
@@ -130,16 +142,13 @@ v1::History Connection::history() const { return channel_->ask(&v1::Upscaler::St
 v1::Trace Connection::trace() const { return channel_->ask(&v1::Upscaler::Stub::GetTrace); }
 
 void Connection::watch(const std::function<bool(const v1::Sample&)>& take) const {
-  grpc::ClientContext context;
-  const auto reader = channel_->stub->Watch(&context, {});
-  if (const auto result = channel_->follow(context, *reader, take)) channel_->fail(*result);
+  const auto result = channel_->follow(&v1::Upscaler::Stub::Watch, {}, take);
+  if (result) channel_->fail(*result);
 }
 
 void Connection::loop(const v1::LoopRequest& request,
                       const std::function<bool(const v1::History&)>& take) const {
-  grpc::ClientContext context;
-  const auto reader = channel_->stub->Loop(&context, request);
-  const auto result = channel_->follow(context, *reader, take);
+  const auto result = channel_->follow(&v1::Upscaler::Stub::Loop, request, take);
   if (result && !result->ok()) channel_->fail(*result);
 }
 

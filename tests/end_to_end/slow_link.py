@@ -13,6 +13,7 @@ class SlowLink:
         self.address = f"unix:{folder / 'link'}"
         self._rate = mb_per_s * 1e6
         self._wire = threading.Lock()
+        self.bytes_sent = 0
         self._listener = socket.socket(socket.AF_UNIX)
         self._listener.bind(str(folder / "link"))
         self._listener.listen()
@@ -32,4 +33,5 @@ class SlowLink:
                 with self._wire:
                     time.sleep(len(data) / self._rate)
                 target.sendall(data)
+                self.bytes_sent += len(data)
             target.shutdown(socket.SHUT_WR)

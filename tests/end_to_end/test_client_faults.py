@@ -291,6 +291,19 @@ def test_a_file_that_was_written_to_a_pipe_is_whole(daemon, tmp_path, kind):
     assert "5 frames" in daemon.client("upscale", source, tmp_path / "out.y4m").stderr
 
 
+def test_an_avi_may_lack_its_last_byte_of_padding(daemon, tmp_path):
+    source = clip(tmp_path / "in.avi")
+    source.write_bytes(source.read_bytes() + b"JUNK\5\0\0\0" + b"12345")
+    assert "5 frames" in daemon.client("upscale", source, tmp_path / "out.mp4").stderr
+
+
+def test_the_size_of_a_track_that_is_only_copied_is_no_obstacle(daemon, tmp_path):
+    wide = clip(tmp_path / "wide.mkv", "-c:v", "mjpeg", pattern="color=size=4200x16")
+    tracks = ("-map", 0, "-map", 1, "-disposition:0", "default", "-disposition:1", 0, "-c", "copy")
+    ffmpeg("-i", clip(tmp_path / "small.mkv"), "-i", wide, *tracks, tmp_path / "in.mkv")
+    assert "5 frames" in daemon.client("upscale", tmp_path / "in.mkv", tmp_path / "out.mkv").stderr
+
+
 def test_two_ogg_files_joined_are_whole(daemon, tmp_path):
     source = clip(tmp_path / "in.ogv", "-q:v", 8)
     source.write_bytes(source.read_bytes() + clip(tmp_path / "more.ogv", "-q:v", 8).read_bytes())

@@ -8,6 +8,7 @@ import pytest
 from heat_rig import Api, cut_model, until
 from media import clip
 from programs import CLIENT, DAEMON, ROOT, Daemon, run
+from slow_link import SlowLink
 
 
 @pytest.fixture(scope="module")
@@ -133,3 +134,17 @@ def test_on_a_pc_it_measures_real_frames_and_says_what_is_missing(daemon, tmp_pa
 def test_wrong_usage_is_named_before_anything_is_made(video, tmp_path, flags, message):
     result = run(CLIENT, "experiment", video, tmp_path / "out", *flags.split(), status=2)
     assert message in result.stderr and not (tmp_path / "out").exists()
+
+
+def test_ctrl_c_ends_it_while_its_frames_are_still_on_their_way(short_folder):
+    large = clip(short_folder / "large.y4m", pattern="testsrc2=size=1280x720", seconds=2)
+    with Daemon(short_folder, "--phone", "reference") as daemon:
+        link = SlowLink(short_folder, daemon, mb_per_s=0.01)  # the frames would take minutes
+        command = [CLIENT, "experiment", large, short_folder / "out", "--address", link.address]
+        client = subprocess.Popen(command, stderr=subprocess.DEVNULL)
+        try:
+            until(lambda: link.bytes_sent, lambda count: count > 30_000)
+            client.send_signal(signal.SIGINT)
+            assert client.wait(timeout=60) == 1
+        finally:
+            client.kill()

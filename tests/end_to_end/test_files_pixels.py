@@ -88,6 +88,14 @@ def test_a_codec_without_colour_tags_gets_the_colours_that_players_assume(daemon
     assert difference(shown(tmp_path / name, 8, 6), shown(source, 8, 6)) < 3
 
 
+@pytest.mark.parametrize("primaries", ["bt470bg", "bt470m"])
+def test_theora_gets_the_matrix_that_its_primaries_imply(daemon, tmp_path, primaries):
+    tags = ("-colorspace", "bt470bg", "-color_primaries", primaries)
+    source = clip(tmp_path / "in.mkv", *tags, *LOSSLESS, pattern="smptebars=64x576", seconds=0.04)
+    daemon.client("upscale", source, tmp_path / "out.ogv", "--exit", 1)
+    assert difference(shown(tmp_path / "out.ogv", 8, 6), shown(source, 8, 6)) < 3
+
+
 @pytest.mark.parametrize(
     ("size", "warned"), [("640x16", True), ("320x16", False), ("1280x16", False)]
 )
@@ -99,7 +107,11 @@ def test_y4m_says_when_players_will_guess_another_matrix(daemon, tmp_path, size,
 
 @pytest.mark.parametrize(
     ("layout", "name", "written"),
-    [("gbrp12le", "out.mp4", "yuv420p12le"), ("gray10le", "out.webm", "yuv420p10le")],
+    [
+        ("gbrp12le", "out.mp4", "yuv420p12le"),
+        ("gbrp16le", "out.mp4", "yuv420p10le"),
+        ("gray10le", "out.webm", "yuv420p10le"),
+    ],
 )
 def test_deep_rgb_and_grey_keep_their_depth_as_420(daemon, tmp_path, layout, name, written):
     source = clip(tmp_path / "in.mkv", "-pix_fmt", layout, *LOSSLESS, seconds=0.1)

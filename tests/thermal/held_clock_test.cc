@@ -50,6 +50,17 @@ TEST_CASE_METHOD(Rig, "someone else's cap is noticed while a write has yet to sh
   CHECK(clock.cap_mhz() == 600);
 }
 
+TEST_CASE_METHOD(Rig, "someone else's cap outlasts the release, though a read failed before it") {
+  set(900, 0ms);
+  kernel.show();
+  set(900, 1ms);
+  std::filesystem::resize_file(kernel.device().folder() / "max_freq", 0);
+  set(900, 2ms);
+  kernel.show({600 * mhz, 900 * mhz});
+  release(3ms);
+  CHECK(kernel.asked().cap == 600 * mhz);
+}
+
 TEST_CASE_METHOD(Rig,
                  "our own limits, still showing after a release, are not taken for originals") {
   set(900, 0ms);

@@ -14,11 +14,13 @@ constexpr std::chrono::milliseconds longest_lag{250};
 
 void HeldClock::look(Time now) {
   if (now < restore_due_) return;
-  const auto before = std::exchange(seen_, device_.read());
+  if (seen_) last_read_ = *seen_;
+  seen_ = device_.read();
   if (!original_ || !seen_) return;
+  const ClockDevice::Limits& before = last_read_;
   if (seen_ != before) passing_cap_mhz_.reset();
   if (write_due_ && written_) {
-    const bool own_cap = !before || seen_->cap == before->cap || seen_->cap == written_->cap;
+    const bool own_cap = seen_->cap == before.cap || seen_->cap == written_->cap;
     if (own_cap) {
       if (seen_ == written_ || now >= *write_due_) judge_write();
       return;
@@ -27,7 +29,7 @@ void HeldClock::look(Time now) {
   }
   if (seen_ == before || seen_ == written_) return;
   ++counts_.overwritten;
-  if (!before || seen_->cap == before->cap) return;
+  if (seen_->cap == before.cap) return;
 
   // Newer kernels show devfreq's and cpufreq's limits in force, so a thermal cap pulls both down.
   // It will pass by itself, and writing it back later would make it last.

@@ -51,6 +51,7 @@ class HeldClock {
   ClockCounts counts_;
   std::optional<ClockDevice::Limits> original_;
   std::optional<ClockDevice::Limits> seen_;
+  ClockDevice::Limits last_read_;  // before `seen_`, however many reads have failed since
   std::optional<ClockDevice::Limits> written_;
   std::optional<double> passing_cap_mhz_;
   std::optional<Time> write_due_;  // while the last write has yet to show

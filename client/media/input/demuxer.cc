@@ -46,7 +46,9 @@ Demuxer::Demuxer(const std::string& path, int size_divisor)
   open(path);
   choose_video();
   size_limit_.check(video_->codecpar->width, video_->codecpar->height);
-  size_limit_.check_libav();  // second, since the size that it logs may include padding
+  // The size that libav logs may include padding, or be another track's.
+  if (video_->codecpar->width == 0) size_limit_.check_libav();
+  take_logged_size();
   // Phones append a depth map or a gain map to a JPEG, which libav takes for a second frame.
   first_frame_only_ = video_->codecpar->codec_id == AV_CODEC_ID_MJPEG &&
                       av_match_ext(path.c_str(), "jpg,jpeg,jfif,mpo");

@@ -45,7 +45,8 @@ std::int64_t avi_chunk(const Head& head) {
   const std::int64_t size = AV_RL32(&head[4]);
   const bool known = has(head, 0, "LIST") || has(head, 0, "JUNK") || has(head, 0, "idx1");
   const bool written_to_a_pipe = size == UINT32_MAX;
-  return known && !written_to_a_pipe ? 8 + size + size % 2 : 0;
+  if (head[0] == 0 && head[1] != 0) return 1;  // the padding after a chunk of odd size
+  return known && !written_to_a_pipe ? 8 + size : 0;
 }
 
 // Counted from the field before each tag, which some writers leave out after the last.

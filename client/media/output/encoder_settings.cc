@@ -46,7 +46,8 @@ AVPixelFormat ideal_layout(const AVCodec& codec, const VideoInfo& video, const M
     }
   } else if (!picture && (avcodec_descriptor_get(codec.id)->props & AV_CODEC_PROP_LOSSY)) {
     // Every player takes 4:2:0, and at twice the size it holds all the colour that the source had.
-    return planar_layout(stored.alpha() ? 4 : 3, stored.depth(), 1, 1);
+    // No such codec holds 16 bits, and far more players take 10 than 12.
+    return planar_layout(stored.alpha() ? 4 : 3, stored.depth() > 12 ? 10 : stored.depth(), 1, 1);
   }
   if (deep) return stored.alpha() ? AV_PIX_FMT_RGBA64 : AV_PIX_FMT_RGB48;
   return stored.alpha() ? AV_PIX_FMT_RGBA : AV_PIX_FMT_RGB24;
@@ -124,6 +125,12 @@ PixelFormat choose_format(const AVCodec& codec, const VideoInfo& video, const Mu
   // These cannot name their matrix, so it has to be the one that players guess from the size.
   if (among(avcodec_get_name(codec.id), "mpeg1video,theora")) {
     format.matrix = assumed_matrix(2 * video.width, 2 * video.height);
+  }
+  // But Theora can name the primaries of PAL and NTSC, and they imply BT.601.
+  const AVColorPrimaries primaries = video.first->color_primaries;
+  if (codec.id == AV_CODEC_ID_THEORA &&
+      (primaries == AVCOL_PRI_BT470BG || primaries == AVCOL_PRI_BT470M)) {
+    format.matrix = AVCOL_SPC_BT470BG;
   }
   const bool limited_only = among(avcodec_get_name(codec.id), "mpeg1video,mpeg2video,mpeg4,theora");
   if (muxer.single_picture() || muxer.is("apng")) {

@@ -100,7 +100,7 @@ class SubtitleConverter : public Track {
       : Track(muxer, {1, 1000}),
         decoder_(open_decoder(from, failure)),
         encoder_(allocated(avcodec_alloc_context3(&codec))) {
-    // Otherwise libav drops each line that is not UTF-8. Players guess the encoding, as before.
+    // Otherwise libav drops each line that is not UTF-8. This way it keeps its bytes.
     decoder_->sub_charenc_mode = FF_SUB_CHARENC_MODE_IGNORE;
     encoder_->time_base = stream_.time_base;
     // Text subtitles pass through libav as ASS, whose styles are in this header.
