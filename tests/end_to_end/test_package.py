@@ -43,6 +43,7 @@ def test_it_upscales_with_the_checkout_out_of_sight(root, tmp_path, daemon):
     )
     shutil.copytree(BUILD / "test-state/ebbscale", tmp_path / "ebbscale")
     env = {**os.environ, "XDG_STATE_HOME": str(tmp_path), "POCL_CACHE_DIR": str(tmp_path / "pocl")}
+    env["OCL_ICD_VENDORS"] = f"{shutil.copytree(env['OCL_ICD_VENDORS'], tmp_path / 'vendors')}/"
     command = (root / "usr/bin/ebbscale", "upscale", video, "out.y4m", "--exit", 5)
     run(*without_checkout, *command, cwd=tmp_path, env=env)
     daemon.client("upscale", video, tmp_path / "expected.y4m", "--exit", 5)

@@ -18,6 +18,14 @@ set_tests_properties(families_on_rusticl
 # scripts/check-arm64 leaves these out.
 set_tests_properties(program_cache_test families_test families_on_oclgrind families_on_rusticl
                      PROPERTIES LABELS opencl)
+# Under ASan, Mesa leaks from modules that it unloads, which no suppression can name. The end-to-end
+# tests look for leaks, on PoCL alone.
+set_property(TEST program_cache_test families_test families_on_rusticl APPEND
+             PROPERTY ENVIRONMENT ASAN_OPTIONS=detect_leaks=0)
+# Oclgrind loads itself before ASan, and deletes its own objects as another type.
+set_property(
+  TEST families_on_oclgrind APPEND
+  PROPERTY ENVIRONMENT ASAN_OPTIONS=detect_leaks=0:verify_asan_link_order=0:new_delete_type_mismatch=0)
 
 add_executable(run_reference run_reference.cc)
 target_link_libraries(run_reference PRIVATE ebbscale_kernels)
