@@ -11,7 +11,9 @@ need_grpc_with_tsan() {
     local options=(-qq -o Dir::State="$apt" -o Dir::Cache="$apt" -o Dir::Etc::SourceList="$apt/list"
       -o Dir::Etc::SourceParts=/dev/null -o APT::Sandbox::User="$(id -un)")
     mkdir -p "$apt/lists/partial" "$folder/draft"
-    echo "deb-src http://deb.debian.org/debian bookworm main" >"$apt/list"
+    # shellcheck disable=SC2016 # apt expands these
+    apt-get indextargets --format 'deb-src $(REPO_URI) $(RELEASE) main' 'Origin: Debian' \
+      'Component: main' | sort -u >"$apt/list"
     apt-get "${options[@]}" update
     (cd "$folder/draft" && apt-get "${options[@]}" source grpc abseil)
     mv "$folder/draft" "$folder/source"
