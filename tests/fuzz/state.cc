@@ -31,7 +31,8 @@ void fuzz_launch_table(std::string_view content) {
   file.save({});
   restamp(file.path(), content);
   const auto table = file.load();
-  if (!table || !table->driver_waits_for_flush()) return;
+  if (!table) return;
+  table->driver_waits_for_flush();
   const int count = table->count_for({20, 300}, 14);
   require(count >= 1 && count <= 14, "the count is one of those possible");
   best_batches(table->costs, std::vector<governor::KernelTime>(14, {20, 300}));
