@@ -71,9 +71,9 @@ void ClockControl::set(double mhz) {
   const std::scoped_lock lock(mutex_);
   last_set_ = Clock::now();
   if (clocks_.empty() || last_set_ < paused_until_) return;
-  const double share = mhz / table_mhz().back();
+  const double share = mhz / clocks_.front().device().top_mhz();
   const auto mhz_of = [&](const thermal::HeldClock& clock) {
-    return &clock == &clocks_.front() ? mhz : share * clock.device().table_mhz().back();
+    return &clock == &clocks_.front() ? mhz : share * clock.device().top_mhz();
   };
   if (std::ranges::all_of(clocks_, [&](auto& clock) { return clock.is_at(mhz_of(clock)); })) return;
   for (auto& clock : clocks_) {
@@ -110,7 +110,7 @@ void ClockControl::amend(thermal::Reading& reading) {
 
   const thermal::HeldClock& first = clocks_.front();
   reading.gpu_cap_mhz = first.cap_mhz();
-  const bool capped = *reading.gpu_cap_mhz < table_mhz().back();
+  const bool capped = *reading.gpu_cap_mhz < first.device().top_mhz();
   if (!first.device().is_adreno()) reading.throttled = capped || reading.os_status > 0;
   reading.clock_refused = Clock::now() < paused_until_ || !first.can_take();
 }

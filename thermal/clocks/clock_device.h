@@ -32,6 +32,7 @@ class ClockDevice {
   void require_writable() const;
 
   std::vector<double> table_mhz() const;  // slowest first
+  double top_mhz() const { return steps_.back().mhz; }
   double mhz_of_cap(std::int64_t cap) const;
   // Both limits at the fastest clock of the table that is not above `mhz`, or at the slowest.
   Limits pinned_at(double mhz) const;

@@ -34,7 +34,7 @@ void HeldClock::look(Time now) {
   // Newer kernels show devfreq's and cpufreq's limits in force, so a thermal cap pulls both down.
   // It will pass by itself, and writing it back later would make it last.
   const double mhz = device_.mhz_of_cap(seen_->cap);
-  const bool lifted = mhz == device_.table_mhz().back();
+  const bool lifted = mhz == device_.top_mhz();
   if (device_.is_adreno() || device_.crossed(*seen_) || lifted) {
     original_->cap = seen_->cap;
   } else {
@@ -44,8 +44,7 @@ void HeldClock::look(Time now) {
 
 bool HeldClock::can_take() const {
   if (!seen_) return false;
-  return original_ || device_.is_adreno() ||
-         device_.mhz_of_cap(seen_->cap) == device_.table_mhz().back();
+  return original_ || device_.is_adreno() || device_.mhz_of_cap(seen_->cap) == device_.top_mhz();
 }
 
 void HeldClock::take() {
@@ -53,7 +52,7 @@ void HeldClock::take() {
 }
 
 double HeldClock::cap_mhz() const {
-  const double top_mhz = device_.table_mhz().back();
+  const double top_mhz = device_.top_mhz();
   const auto& limits = original_ ? original_ : seen_;
   return std::min({limits ? device_.mhz_of_cap(limits->cap) : top_mhz,
                    passing_cap_mhz_.value_or(top_mhz),
