@@ -44,14 +44,13 @@ def packets(path, stream):
     return [(float(packet.get("pts_time", 0)), packet["data_hash"]) for packet in found["packets"]]
 
 
-def shown(path, width, height, pixel_format="rgb24"):
-    """Every frame, upright and scaled to the given size, indexed by frame, y, x and channel."""
+def shown(path, width, height):
+    """Every frame in RGB, upright and at the given size, indexed by frame, y, x and channel."""
     # ffmpeg would take left-sited chroma, which all video here has, for centred.
     scale = f"scale={width}:{height}:flags=area+accurate_rnd+full_chroma_int:in_h_chr_pos=0"
-    output = ("-vsync", "passthrough", "-f", "rawvideo", "-pix_fmt", pixel_format, "-")
+    output = ("-vsync", "passthrough", "-f", "rawvideo", "-pix_fmt", "rgb24", "-")
     data = ffmpeg("-i", f"file:{path}", "-map", "0:v:0", "-vf", scale, *output)
-    channels = 1 if pixel_format == "gray" else 3
-    return np.frombuffer(data, np.uint8).reshape(-1, height, width, channels).astype(float)
+    return np.frombuffer(data, np.uint8).reshape(-1, height, width, 3).astype(float)
 
 
 def difference(a, b):

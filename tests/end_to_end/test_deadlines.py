@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from api import frame, messages, settings, stream
 from heat_rig import Api, Snapdragon, until
-from media import clip, frame_times, shown
+from media import clip, frame_times, luma
 from programs import Daemon
 
 
@@ -91,7 +91,7 @@ def test_a_skipped_frame_repeats_the_last_picture_at_its_own_time(daemon, tmp_pa
     )
     before = daemon.status()["skipped_frames"]
     result, summary, output = upscale(daemon, source, "--live", "--deadline-ms", 0.01)
-    pictures = shown(output, 640, 480, "gray")
+    pictures = luma(output)
     repeats = sum(np.array_equal(a, b) for a, b in itertools.pairwise(pictures))
     assert repeats == result["skipped_frames"] == 20 - sum(result["frames_by_exit"]) > 0
     assert f"{repeats} skipped" in summary

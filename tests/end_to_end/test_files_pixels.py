@@ -245,9 +245,7 @@ def test_interlaced_video_is_deinterlaced_first(daemon, tmp_path, codec):
     result = daemon.client("upscale", source, output)
 
     def combing(path):
-        return np.abs(np.diff(shown(path, 64, 48, pixel_format="gray"), axis=1)).mean(
-            axis=(1, 2, 3)
-        )
+        return np.abs(np.diff(shown(path, 64, 48), axis=1)).mean(axis=(1, 2, 3))
 
     assert "deinterlacing" in result.stderr
     assert video_stream(output)["field_order"] == "progressive"
@@ -276,7 +274,7 @@ def test_a_change_of_size_or_shape_gives_one_output_size(daemon, tmp_path):
     assert "the size changes" in result.stderr
     assert [(frame["width"], frame["height"]) for frame in frames] == [(128, 96)] * 15
     assert np.diff([float(frame["pts_time"]) for frame in frames]) == pytest.approx(0.1)
-    pictures = shown(output, 8, 6, pixel_format="gray")
+    pictures = shown(output, 8, 6)
     assert pictures[:10].min() > 250
     assert pictures[10:, :, 3:5].min() > 250
     assert pictures[10:, :, [0, -1]].max() < 5

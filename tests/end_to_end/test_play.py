@@ -16,6 +16,7 @@ from media import (
     difference,
     ffmpeg,
     frame_times,
+    luma,
     packets,
     probe,
     shown,
@@ -122,15 +123,17 @@ def test_frames_do_not_wait_for_a_subtitle_that_is_far_off(players, tmp_path):
 
 
 def test_a_skipped_frame_repeats_the_last_picture_at_its_own_time(players, tmp_path):
-    counting = "color=size=16x16:rate=1000,geq=lum=20+10*N:cb=128:cr=128,scale=640:360"
+    counting = "color=size=16x16:rate=1000,geq=lum=20+10*N:cb=128:cr=128,scale=1280:720"
     source = clip(tmp_path / "in.mkv", *LOSSLESS, pattern=counting, seconds=0.012)
     players.install()
 
     summary = json.loads(players.play(source, "--json").stdout)
 
-    levels = shown(players.recording, 2, 2, "gray").mean(axis=(1, 2, 3))
+    numbers = [round((picture.mean() - 20) / 10) for picture in luma(players.recording)]
+    repeats = [n for n, number in enumerate(numbers) if number != n]
     assert frame_times(players.recording) == frame_times(source)
-    assert np.sum(np.diff(levels) == 0) == summary["skipped_frames"] > 0
+    assert [numbers[n] for n in repeats] == [numbers[n - 1] for n in repeats]
+    assert len(repeats) == summary["skipped_frames"] > 0
 
 
 def test_the_exit_gives_way_to_the_frame_rate(players, tmp_path):
