@@ -20,6 +20,7 @@ struct Reading {
   // Set while one of several GPU sensors is dropped: how far above gpu_c it last read.
   std::optional<double> gpu_doubt_c;
   std::optional<double> skin_c;
+  std::optional<double> skin_doubt_c;  // as for the GPU
 
   std::optional<double> headroom;           // higher is hotter; 1 is Android's SEVERE
   std::optional<double> throttle_headroom;  // where the OS says that it starts to throttle

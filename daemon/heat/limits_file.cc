@@ -23,8 +23,7 @@ void keep_learnt_limits(governor::PlannerSettings& settings, const std::filesyst
     if (limits.skin_c) text += fmt::format("skin_c {:.2f}\n", *limits.skin_c);
     if (limits.gpu_c) text += fmt::format("gpu_c {:.2f}\n", *limits.gpu_c);
     kernels::write_stamped(file, stamp, text);
-    spdlog::info("the OS throttled early, so its limit is noted; delete {} to forget it",
-                 file.string());
+    spdlog::info("noted where the OS throttles in {}; delete the file to forget it", file.string());
   };
 }
 

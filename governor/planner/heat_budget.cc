@@ -25,9 +25,12 @@ constexpr double most_noise_c = 0.3;
 constexpr double skip_zone_c = 0.85;  // no frame is skipped further from the limit than this
 constexpr double cool_off_c = 3.5;    // an OS lets go some degrees below where it began
 constexpr double believable_c = 8;    // a cap that comes with more room than this is not for heat
+constexpr double let_go_c = 5;        // nor is one that stays on this far below where it began
 
 constexpr Seconds skip_to_cool_after{300};
 constexpr Seconds give_up_cooling_after{900};
+// A die cools in seconds, but the skin that it may stand in for takes minutes.
+constexpr Seconds let_go_within{300};
 
 // What is assumed where the device does not say.
 constexpr double usual_throttle_headroom = 0.85;
@@ -41,6 +44,12 @@ constexpr double lowest_gpu_limit_c = 60;
 
 constexpr double headroom_memory = 30;  // samples; some systems report it that late
 
+// The loss of the hottest sensor must not pass for cooling.
+std::optional<double> with_doubt(std::optional<double> celsius, std::optional<double> doubt_c) {
+  if (celsius) *celsius += doubt_c.value_or(0);
+  return celsius;
+}
+
 }  // namespace
 
 HeatBudget::HeatBudget(const PlannerSettings& settings)
@@ -52,10 +61,11 @@ void HeatBudget::observe(Seconds now, const thermal::Reading& reading, double lo
   if (std::exchange(skin_from_sensor_, from_sensor) != from_sensor) skin_.add(now, {}, load);
   skin_.add(now, read_skin(reading), load);
   has_had_skin_ |= skin_.working();
-  auto gpu_c = reading.gpu_c;
-  if (gpu_c) *gpu_c += reading.gpu_doubt_c.value_or(0);
-  gpu_.add(now, gpu_c, load);
-  if (reading.throttled.has_value()) watch_throttling(now, *reading.throttled);
+  gpu_.add(now, with_doubt(reading.gpu_c, reading.gpu_doubt_c), load);
+  if (reading.throttled.has_value()) {
+    watch_throttling(now, *reading.throttled);
+    review_lesson(now);
+  }
 
   budget_ = {};
   outlook_.reset();
@@ -74,13 +84,14 @@ bool HeatBudget::lacks_skin(const thermal::Reading& reading) const {
 // The skin's sensor, or else what Android's headroom says that the sensor would read.
 std::optional<double> HeatBudget::read_skin(const thermal::Reading& reading) {
   if (reading.throttle_headroom) throttle_headroom_ = reading.throttle_headroom;
-  if (!reading.headroom) return reading.skin_c;
+  const auto skin_c = with_doubt(reading.skin_c, reading.skin_doubt_c);
+  if (!reading.headroom) return skin_c;
 
   const double below_severe_c = (1 - *reading.headroom) * thermal::headroom_span_c;
-  if (!reading.skin_c) return severe_c_.value_or(usual_severe_c) - below_severe_c;
-  const double severe_c = *reading.skin_c + below_severe_c;
+  if (!skin_c) return severe_c_.value_or(usual_severe_c) - below_severe_c;
+  const double severe_c = *skin_c + below_severe_c;
   severe_c_ = severe_c_ ? *severe_c_ + (severe_c - *severe_c_) / headroom_memory : severe_c;
-  return reading.skin_c;
+  return skin_c;
 }
 
 std::optional<HeatBudget::Limit> HeatBudget::skin_limit() const {
@@ -139,13 +150,33 @@ void HeatBudget::watch_throttling(Seconds now, bool throttled) {
   const bool early = before == false && room_c > 0 && gauge.load() > 0.01 &&
                      gauge.forecast_c() > gauge.celsius() - to_stay.celsius;
   if (early) {
-    (of_skin ? settings_.learnt.skin_c : settings_.learnt.gpu_c) = gauge.celsius();
-    if (settings_.on_learning) settings_.on_learning(settings_.learnt);
+    lesson_ = {settings_.learnt, gauge.celsius(), of_skin, now};
+    LearntLimits learnt = settings_.learnt;
+    (of_skin ? learnt.skin_c : learnt.gpu_c) = gauge.celsius();
+    keep(learnt);
   }
   if (early || room_c < cool_off_c) {
     const double limit_c = (of_skin ? skin : gpu)->celsius;
     cooling_ = {now, std::min(gauge.celsius(), limit_c), of_skin};
   }
+}
+
+// A battery saver may cap a phone that happens to be warm. Its cap then outlasts the heat.
+void HeatBudget::review_lesson(Seconds now) {
+  if (throttled_ == false) lesson_.reset();
+  if (!lesson_) return;
+  const Gauge& gauge = lesson_->of_skin ? skin_ : gpu_;
+  const double cool_c = lesson_->onset_c - let_go_c * (lesson_->of_skin ? 1 : gpu_scale);
+  if (!gauge.working() || gauge.celsius() > cool_c) lesson_->last_warm = now;
+  if (now - lesson_->last_warm < let_go_within) return;
+  keep(lesson_->before);
+  lesson_.reset();
+  cooling_.reset();
+}
+
+void HeatBudget::keep(const LearntLimits& learnt) {
+  settings_.learnt = learnt;
+  if (settings_.on_learning) settings_.on_learning(learnt);
 }
 
 void HeatBudget::bound(const Gauge& gauge, const Limit& limit, double scale, Seconds now) {

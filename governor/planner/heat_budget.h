@@ -46,12 +46,21 @@ class HeatBudget {
     double from_c;
     bool of_skin;
   };
+  // A limit learnt from the cap that is in force, which may yet prove not to be for heat.
+  struct Lesson {
+    LearntLimits before;
+    double onset_c;
+    bool of_skin;
+    Seconds last_warm;
+  };
 
   std::optional<double> read_skin(const thermal::Reading& reading);
   std::optional<Limit> skin_limit() const;
   std::optional<Limit> gpu_limit() const;
   double lowest_gpu_c() const;
   void watch_throttling(Seconds now, bool throttled);
+  void review_lesson(Seconds now);
+  void keep(const LearntLimits& learnt);
   void bound(const Gauge& gauge, const Limit& limit, double scale, Seconds now);
 
   PlannerSettings settings_;
@@ -63,6 +72,7 @@ class HeatBudget {
   std::optional<double> throttle_headroom_;
   std::optional<bool> throttled_;
   std::optional<Cooling> cooling_;
+  std::optional<Lesson> lesson_;
   Budget budget_;
   std::optional<Outlook> outlook_;
 };

@@ -147,6 +147,31 @@ TEST_CASE("a skin sensor that fails is not read as cool") {
   CHECK(blind.reason.starts_with("cautious"));
 }
 
+TEST_CASE("a cooler skin sensor that takes over earns no deeper exit") {
+  const auto headroom = GENERATE(std::optional<double>(), std::optional(0.85));
+  Rig rig;
+  CHECK(rig.run(30, {.skin_c = 40.5, .headroom = headroom})[0].exit == 1);
+  for (int second = 0; second < 60; ++second) {
+    CHECK(rig.run(1, {.skin_c = 33, .skin_doubt_c = 7.5, .headroom = headroom})[0].exit == 1);
+    CHECK(rig.planner.outlook().value().forecast_c == Approx(40.5));
+  }
+}
+
+TEST_CASE("a cap that outlasts the heat takes back the limit that it taught") {
+  const auto [later_c, seconds, forgets] =
+      GENERATE(table<double, int, bool>({{31, 340, true}, {31, 200, false}, {33, 1000, false}}));
+  CAPTURE(later_c, seconds);
+  LearntLimits learnt{.skin_c = 39};
+  Rig rig({.learnt = learnt, .on_learning = [&](const LearntLimits& limits) { learnt = limits; }});
+  rig.run(30, {.skin_c = 37, .throttled = false});
+  rig.run(400, {.skin_c = 37, .throttled = true});
+  CHECK(learnt.skin_c.value() == Approx(37));
+  rig.run(seconds, {.skin_c = later_c, .throttled = true});
+  rig.run(400, {.skin_c = 31, .throttled = false});
+  CHECK(learnt.skin_c.value() == Approx(forgets ? 39 : 37));
+  CHECK(rig.planner.outlook().value().limit_c == Approx(forgets ? 39 : 37));
+}
+
 TEST_CASE("a cap that comes while the phone is cool teaches no limit") {
   Rig rig;
   rig.run(30, {.skin_c = 31, .throttled = false});

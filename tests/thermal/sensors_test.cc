@@ -286,6 +286,28 @@ TEST_CASE("losing the hotter of two GPU sensors does not look like cooling") {
   CHECK(!sensors.read(true).gpu_doubt_c);
 }
 
+TEST_CASE("nor does falling back on a cooler skin sensor") {
+  const Sysfs sysfs({{"gpuss-0", "60000"}, {"quiet_therm", "39000"}, {"xo-therm", "33000"}});
+  auto sensors = sysfs.sensors();
+  CHECK(!sensors.read(true).skin_doubt_c);
+  sysfs.set("quiet_therm", "-273000");
+  const Reading fallback = sensors.read(true);
+  CHECK(fallback.skin_c == 33);
+  CHECK(fallback.skin_doubt_c == 6);
+}
+
+TEST_CASE("nor does a sensor that sticks, unless it never moved") {
+  const bool moved = GENERATE(true, false);
+  const Sysfs sysfs({{"gpuss-0", "60000"}, {"quiet_therm", "39000"}, {"xo-therm", "33000"}});
+  auto sensors = sysfs.sensors();
+  sensors.read(true);
+  if (moved) sysfs.set("quiet_therm", "40000");
+  for (int second = 0; second < 301; ++second) sensors.read(true);
+  const Reading fallback = sensors.read(true);
+  CHECK(fallback.skin_c == 33);
+  CHECK(fallback.skin_doubt_c == (moved ? 7 : 0));
+}
+
 TEST_CASE("constructed: only an Adreno's thermal level means throttling") {
   const Sysfs sysfs;
   const std::string adreno = "class/kgsl/kgsl-3d0";

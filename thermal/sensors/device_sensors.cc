@@ -40,6 +40,7 @@ Reading DeviceSensors::read(bool busy) {
           .gpu_lost = !gpu.celsius && !gpu_.empty(),
           .gpu_doubt_c = gpu.doubt_c,
           .skin_c = skin.celsius,
+          .skin_doubt_c = skin.doubt_c,
           .headroom = android.headroom,
           .throttle_headroom = android.throttle_headroom,
           .os_status = android.status,

@@ -16,7 +16,7 @@ SensorGroup::SensorGroup(const SensorIndex& index, const std::vector<std::string
 SensorGroup::Result SensorGroup::sample(bool busy) {
   Result result;
   bool any_failed = false;
-  int lost = 0;  // leaves out stuck sensors, whose last value says nothing of the part
+  int lost = 0;
   for (auto& rank : ranks_) {
     for (Thermometer& sensor : rank) {
       sensor.sample(busy);
@@ -27,7 +27,7 @@ SensorGroup::Result SensorGroup::sample(bool busy) {
       }
       result.faults.push_back(sensor.name() + " " + sensor.fault());
       any_failed = any_failed || sensor.ever_worked();
-      if (sensor.ever_worked() && !sensor.stuck()) ++lost;
+      if (sensor.was_alive()) ++lost;
     }
     if (result.celsius) break;
   }

@@ -74,6 +74,7 @@ void Thermometer::sample(bool busy) {
     return;
   }
   unchanged_ = celsius == last_good_c_ ? std::min(unchanged_ + (busy ? 1 : 0), stuck_after_) : 0;
+  ever_changed_ = ever_changed_ || (last_good_c_ && celsius != last_good_c_);
   last_good_c_ = celsius;
   fault_ = stuck() ? "is stuck at " + std::to_string(static_cast<std::int64_t>(*raw)) : "";
 }

@@ -22,10 +22,12 @@ class Thermometer {
   std::optional<double> celsius() const { return fault_.empty() ? last_good_c_ : std::nullopt; }
   // Why it is dropped, such as "reads -273000".
   const std::string& fault() const { return fault_; }
-  bool stuck() const { return unchanged_ >= stuck_after_; }
+  // Whether its last value told of the part. One that was stuck from the start never did.
+  bool was_alive() const { return ever_worked() && (ever_changed_ || !stuck()); }
   bool ever_worked() const { return last_good_c_.has_value(); }
 
  private:
+  bool stuck() const { return unchanged_ >= stuck_after_; }
   std::optional<double> to_celsius(double raw);
 
   SensorFile file_;
@@ -35,6 +37,7 @@ class Thermometer {
   int changes_in_other_unit_ = 0;
   std::optional<double> last_good_c_;
   int unchanged_ = 0;
+  bool ever_changed_ = false;
   bool missed_ = false;
   std::string fault_;
 };
