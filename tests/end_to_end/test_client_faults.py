@@ -291,6 +291,16 @@ def test_a_file_that_was_written_to_a_pipe_is_whole(daemon, tmp_path, kind):
     assert "5 frames" in daemon.client("upscale", source, tmp_path / "out.y4m").stderr
 
 
+@pytest.mark.parametrize("name", ["in.ts", "in.m2ts"])
+@pytest.mark.parametrize(
+    "junk", [bytes(100), bytes(4096), b"\xff" * 1000, b"TAG" + bytes(125)], ids=len
+)
+def test_a_transport_stream_may_end_in_padding(daemon, tmp_path, name, junk):
+    source = clip(tmp_path / name, "-c:v", "libx264", "-c:a", "ac3", sound=True)
+    source.write_bytes(source.read_bytes() + junk)
+    assert "5 frames" in daemon.client("upscale", source, tmp_path / "out.mkv").stderr
+
+
 def test_an_avi_may_lack_its_last_byte_of_padding(daemon, tmp_path):
     source = clip(tmp_path / "in.avi")
     source.write_bytes(source.read_bytes() + b"JUNK\5\0\0\0" + b"12345")

@@ -153,6 +153,17 @@ def test_a_second_picture_inside_a_jpeg_is_not_a_frame(daemon, tmp_path, photogr
     assert difference(halved(tmp_path / "out.jpg"), photograph) < 12
 
 
+@pytest.mark.parametrize("mode", ["RGB", "I;16B"])  # one for each byte order
+@pytest.mark.parametrize(("later", "named"), [(0, False), (2, True), ("thumbnail", False)])
+def test_a_tiffs_later_pages_are_named(daemon, tmp_path, mode, later, named):
+    source, page = tmp_path / "in.tiff", Image.new(mode, (15, 9))
+    reduced = {"tiffinfo": {254: 1}} if later == "thumbnail" else {}
+    page.save(source, save_all=True, append_images=[page] * (1 if reduced else later), **reduced)
+    said = daemon.client("upscale", source, tmp_path / "out.png").stderr
+    assert ("several pages" in said) == named
+    assert Image.open(tmp_path / "out.png").size == (30, 18)
+
+
 def test_an_animated_png_with_a_large_profile_stays_animated(daemon, tmp_path):
     first, second = (Image.new("RGB", (15, 9), colour) for colour in ("red", "navy"))
     profile = np.random.default_rng(1).bytes(3000)

@@ -3,6 +3,7 @@
 namespace ebbscale::client {
 namespace {
 
+constexpr std::size_t subfile_kind_tag = 0xfe;
 constexpr std::size_t compression_tag = 0x103;
 constexpr std::size_t orientation_tag = 0x112;
 constexpr std::size_t dng_version_tag = 0xc612;
@@ -21,19 +22,39 @@ std::size_t number_at(std::string_view bytes, std::size_t at, std::size_t size, 
   return number;
 }
 
-// A TIFF file, which EXIF data is too, has a header and then a directory of 12-byte entries.
-// Zero if there is no such tag.
-int tiff_value(std::string_view tiff, std::size_t tag) {
-  const bool low_first = tiff.starts_with("II");
-  const std::size_t directory = number_at(tiff, 4, 4, low_first);
-  for (std::size_t i = 0; i < number_at(tiff, directory, 2, low_first); ++i) {
-    const std::size_t entry = directory + 2 + 12 * i;
-    if (number_at(tiff, entry, 2, low_first) == tag) {
-      return static_cast<int>(number_at(tiff, entry + 8, 2, low_first));
+// A TIFF file, which EXIF data is too, is a chain of directories, one for each picture. Each is a
+// count, that many 12-byte entries, and the place of the next.
+class TiffDirectory {
+ public:
+  // The first, or the one whose place is given at `link`.
+  explicit TiffDirectory(std::string_view tiff, std::size_t link = 4)
+      : tiff_(tiff), start_(number(link, 4)) {}
+
+  bool exists() const { return start_ != 0 && count() != 0; }
+  TiffDirectory next() const { return TiffDirectory(tiff_, entry(count())); }
+
+  // Zero if there is no such tag.
+  int value(std::size_t tag) const {
+    constexpr std::size_t long_type = 4;
+    for (std::size_t i = 0; i < count(); ++i) {
+      if (number(entry(i), 2) != tag) continue;
+      return static_cast<int>(number(entry(i) + 8, number(entry(i) + 2, 2) == long_type ? 4 : 2));
     }
+    return 0;
   }
-  return 0;
-}
+
+ private:
+  std::size_t number(std::size_t at, std::size_t size) const {
+    return number_at(tiff_, at, size, /*low_first=*/tiff_.starts_with("II"));
+  }
+  std::size_t count() const { return number(start_, 2); }
+  std::size_t entry(std::size_t i) const { return start_ + 2 + 12 * i; }
+
+  std::string_view tiff_;
+  std::size_t start_;
+};
+
+int exif_orientation(std::string_view exif) { return TiffDirectory(exif).value(orientation_tag); }
 
 // From `first` on, each chunk is a length, a name, the data and a checksum.
 std::string_view png_exif(std::string_view png, std::size_t first) {
@@ -51,7 +72,8 @@ bool animated_webp(std::string_view file) {
 // libav gives black for these, and no error.
 bool jpeg_in_tiff(std::string_view file) {
   constexpr int jpeg = 7;
-  return tiff_value(file, compression_tag) == jpeg && tiff_value(file, dng_version_tag) == 0;
+  const TiffDirectory first(file);
+  return first.value(compression_tag) == jpeg && first.value(dng_version_tag) == 0;
 }
 
 }  // namespace
@@ -61,14 +83,25 @@ int unreported_orientation(const AVCodecParameters& track, const AVPacket& first
   const std::string_view file = view(first.data, first.size);
   switch (track.codec_id) {
     case AV_CODEC_ID_TIFF:
-      return tiff_value(file, orientation_tag);
+      return exif_orientation(file);
     case AV_CODEC_ID_PNG:
-      return tiff_value(png_exif(file, png_signature), orientation_tag);
+      return exif_orientation(png_exif(file, png_signature));
     case AV_CODEC_ID_APNG:
-      return tiff_value(png_exif(view(track.extradata, track.extradata_size), 0), orientation_tag);
+      return exif_orientation(png_exif(view(track.extradata, track.extradata_size), 0));
     default:
       return 0;
   }
+}
+
+bool has_later_pages(AVCodecID codec, const AVPacket& first) {
+  if (codec != AV_CODEC_ID_TIFF) return false;
+  constexpr int thumbnail_or_mask = 1 | 4;
+  constexpr int most_to_look_at = 16;  // a damaged chain may be a ring
+  TiffDirectory directory = TiffDirectory(view(first.data, first.size)).next();
+  for (int i = 0; i < most_to_look_at && directory.exists(); ++i, directory = directory.next()) {
+    if (!(directory.value(subfile_kind_tag) & thumbnail_or_mask)) return true;
+  }
+  return false;
 }
 
 std::string why_undecodable(AVCodecID codec, const AVPacket& first) {

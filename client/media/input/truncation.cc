@@ -106,11 +106,18 @@ bool gif_cut(AVIOContext& file, LastPacket last) {
 // A recording may stop at any packet, but not within one. libav's positions are a packet's start,
 // except where packets have a checksum after them.
 bool transport_stream_cut(const AVFormatContext& container, LastPacket last) {
-  constexpr std::int64_t with_checksum = 204;
+  constexpr std::int64_t plain = 188, with_checksum = 204;
+  constexpr int sync_mark = 0x47;
   std::int64_t packet = 0;
   av_opt_get_int(container.priv_data, "ts_packetsize", 0, &packet);
-  return packet > 0 && packet != with_checksum &&
-         (avio_size(container.pb) - last.start) % packet != 0;
+  if (packet <= 0 || packet == with_checksum) return false;
+  const std::int64_t size = avio_size(container.pb);
+  const std::int64_t left_over = (size - last.start) % packet;
+  // What is left over is junk, unless it begins as a packet does. M2TS has a time before the mark.
+  const std::int64_t mark_at = packet - plain;
+  if (left_over <= mark_at) return left_over > 0;
+  return avio_seek(container.pb, size - left_over + mark_at, SEEK_SET) >= 0 &&
+         avio_r8(container.pb) == sync_mark;
 }
 
 bool index_overruns(AVIOContext& file, AVStream& video) {

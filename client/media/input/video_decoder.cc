@@ -84,6 +84,9 @@ void VideoDecoder::decode(const AVPacket& packet) {
   if (!first_packet_) {
     const std::string obstacle = why_undecodable(decoder_->codec_id, packet);
     if (!obstacle.empty()) throw std::runtime_error(input_.name() + " " + obstacle);
+    if (has_later_pages(decoder_->codec_id, packet)) {
+      callbacks_.note("the TIFF has several pages; leaving out all but the first");
+    }
     first_packet_.reset(allocated(av_packet_clone(&packet)));
   }
   // Where two Ogg files were joined, libav hands over the second one's headers as frames.
