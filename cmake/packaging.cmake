@@ -1,8 +1,15 @@
 # What Linux gets besides the programs and their shipped files, and the .deb that holds it all.
 install(FILES proto/ebbscale.proto DESTINATION share/ebbscale)
 install(FILES configs/systemd/ebbscaled.service DESTINATION lib/systemd/system)
-install(FILES README.md LICENSE cmake/debian/copyright DESTINATION share/doc/ebbscale)
+install(FILES README.md CHANGELOG.md LICENSE cmake/debian/copyright DESTINATION share/doc/ebbscale)
 install(DIRECTORY docs DESTINATION share/doc/ebbscale)
+# The manual's links lead to these as they lie in the checkout.
+set(links "${PROJECT_BINARY_DIR}/manual-links")
+file(MAKE_DIRECTORY "${links}")
+file(CREATE_LINK ../../ebbscale/configs "${links}/configs" SYMBOLIC)
+file(CREATE_LINK ../../ebbscale/models "${links}/models" SYMBOLIC)
+file(CREATE_LINK ../../ebbscale "${links}/proto" SYMBOLIC)
+install(DIRECTORY "${links}/" DESTINATION share/doc/ebbscale)
 
 set(CPACK_GENERATOR DEB)
 set(CPACK_STRIP_FILES ON)

@@ -61,9 +61,19 @@ def test_it_depends_on_its_libraries_and_on_an_opencl_driver(package):
 def test_only_root_can_change_its_files_and_the_licences_are_among_them(package):
     listing = run("dpkg-deb", "--contents", package).stdout
     for line in listing.splitlines():
-        assert re.match(r"(-rw-r--r--|[-d]rwxr-xr-x) root/root ", line), line
+        assert re.match(r"(-rw-r--r--|[-d]rwxr-xr-x|lrwxrwxrwx) root/root ", line), line
     for name in "doc/ebbscale/LICENSE", "doc/ebbscale/copyright", "ebbscale/models/CREDITS.txt":
         assert f"./usr/share/{name}\n" in listing
+
+
+def test_the_manuals_links_lead_to_installed_files(root):
+    links = [
+        (page.parent / target).resolve()
+        for page in (root / "usr/share/doc/ebbscale").rglob("*.md")
+        for target in re.findall(r"\]\((?!https:)([^)#]+)", page.read_text())
+    ]
+    assert root / "usr/share/ebbscale/ebbscale.proto" in links
+    assert [link for link in links if not (link.exists() and link.is_relative_to(root))] == []
 
 
 def test_systemd_finds_no_fault_in_the_unit(root):
