@@ -5,8 +5,9 @@
 namespace ebbscale::client {
 namespace {
 
-constexpr std::size_t fewest_recent = 4;
+constexpr std::size_t fewest_recent = 6;
 constexpr std::size_t most_recent = 16;
+constexpr std::ptrdiff_t trips_in_a_stall = 3;  // as many as are in flight
 constexpr Seconds noticeable_lag{0.5};
 
 }  // namespace
@@ -34,11 +35,12 @@ void LinkMeter::add(const Trip& trip) {
 
 std::optional<Shortfall> LinkMeter::shortfall(double fps) const {
   if (behind_ < noticeable_lag || recent_.size() < fewest_recent) return std::nullopt;
-  // One long trip is a stall, such as Ctrl-Z, and says nothing of the link's rate.
+  // One long trip is a stall, such as Ctrl-Z, and says nothing of the link's rate. Nor do the
+  // replies that piled up behind it.
   const auto longest = std::ranges::max_element(recent_, {}, &Share::time);
   Share usual;
-  for (const Share& share : recent_) {
-    if (&share != &*longest) usual.add(share);
+  for (auto share = recent_.begin(); share != recent_.end(); ++share) {
+    if (share < longest || share - longest >= trips_in_a_stall) usual.add(*share);
   }
   const Shortfall rates{1e-6 * longest->bytes * fps, usual.mb_per_s()};
   if (rates.got_mb_per_s >= rates.needed_mb_per_s || usual.time < usual.on_device) {

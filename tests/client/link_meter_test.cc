@@ -47,6 +47,14 @@ TEST_CASE("a full link's rate is found, though frames queue on it") {
   CHECK(std::lround(meter.mb_per_s()) == 40);
 }
 
+TEST_CASE("replies that pile up while the client is stopped do not flatter the link") {
+  LinkMeter meter;
+  for (const double received_s : {0.1, 0.2, 0.9, 0.9, 0.9, 1.0}) {
+    meter.add({.received = Instant(Seconds(received_s)), .bytes = frame_bytes});
+  }
+  CHECK(std::lround(meter.shortfall(fps).value_or(Shortfall{}).got_mb_per_s) == 40);
+}
+
 TEST_CASE("a slow device's queue is not the link's time") {
   const Stream stream = Stream{.device_s = 0.2}.run();
   CHECK(std::lround(stream.meter.mb_per_s()) == 2000);
