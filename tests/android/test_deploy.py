@@ -62,11 +62,18 @@ def test_state_from_before_outlives_a_failed_deploy_but_not_undeploy(plug_in, qu
     assert phone.files() == phone.as_new
 
 
-def test_a_driver_that_crashes_on_the_fast_kernels_gets_the_plain_ones(plug_in, quick):
-    phone = plug_in("magisk")
+def spoil_driver(phone, fault):
+    """Returns the file that keeps the fault in place."""
     phone.driver.unlink()
     shutil.copy(BUILD / "tests/drivers/libfaulty_driver.so", phone.driver)
-    (phone.folder / "dev/fault").write_text("abort")
+    file = phone.folder / "dev/fault"
+    file.write_text(fault)
+    return file
+
+
+def test_a_driver_that_crashes_on_the_fast_kernels_gets_the_plain_ones(plug_in, quick):
+    phone = plug_in("magisk")
+    spoil_driver(phone, "abort")
     config = quick[1].with_name("fast.toml")
     config.write_text(quick[1].read_text().replace("plain", "cpu"))
     phone.deploy("--config", config)
@@ -76,11 +83,13 @@ def test_a_driver_that_crashes_on_the_fast_kernels_gets_the_plain_ones(plug_in, 
 def test_the_phone_finishes_a_deploy_by_itself_if_the_cable_is_pulled(plug_in, quick):
     phone = plug_in("magisk")
     work = phone.folder / "data/adb/ebbscale/deploy"
+    hang = spoil_driver(phone, "hang")  # so that the deploy cannot finish first
     with ThreadPoolExecutor() as meanwhile:
         deploying = meanwhile.submit(phone.deploy, *quick, status=1)
         until(work.exists, bool)
         phone.tell_init("rig.cable", "pulled")
         assert "its cable was pulled" in deploying.result().stderr
+    hang.unlink()
     until(work.exists, lambda exists: not exists)
     assert "listening on" in phone.log()
     assert "/data/adb/modules/ebbscale/service.sh" in phone.files()

@@ -8,6 +8,7 @@ import socket
 import struct
 import subprocess
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -362,7 +363,8 @@ def test_a_closed_pipe_ends_it_quietly(daemon):
         client.stdin.write(y4m([FRAME]))
         assert client.stdout.read(9) == b"YUV4MPEG2"
         client.stdout.close()
-        client.stdin.write(y4m([FRAME]).split(b"\n", 1)[1])
+        with suppress(BrokenPipeError):  # the first frame may have met the closed pipe already
+            client.stdin.write(y4m([FRAME]).split(b"\n", 1)[1])
         assert client.wait(timeout=120) == 0  # with stdin still open
         assert len(client.stderr.readlines()) == 1
 

@@ -3,9 +3,10 @@
 import itertools
 import queue
 import socket
-import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from pathlib import Path
 
 import api
 import grpc
@@ -84,9 +85,10 @@ def test_the_longest_stalled_stream_soon_gives_way_when_every_place_is_taken(sho
     patience = config(short_folder, "[server]\nstall_timeout_s = 240\n")  # 2 s in a crowd
     with Daemon(short_folder, *patience) as daemon, api.connect(daemon) as channel:
         calls = []
-        for _ in range(8):
+        for lead_s in [1.5] + [0] * 7:
             calls.append(call(channel, api.settings(8, 8), api.frame(bytes(64))))
             next(calls[-1][1])
+            time.sleep(lead_s)
         with pytest.raises(grpc.RpcError, match="others may need its place"):
             next(calls[0][1])
         assert api.upscale(daemon, LUMA).shape == (32, 48)
@@ -101,7 +103,7 @@ def test_clients_that_vanish_at_any_moment_leave_no_stream(daemon):
             replies = api.services.UpscalerStub(channel).Upscale(
                 itertools.chain([api.settings(24, 16)], itertools.repeat(api.frame(LUMA.tobytes())))
             )
-            threading.Event().wait(after / 1000)
+            time.sleep(after / 1000)
             replies.cancel()
 
     with ThreadPoolExecutor(6) as pool:
@@ -121,6 +123,8 @@ def test_calls_that_send_nothing_are_limited(short_folder):
 
 def test_connections_are_limited_and_the_limit_is_named(short_folder):
     with Daemon(short_folder) as daemon:
+        # Only the listener is left once the daemon has closed the probe that found it.
+        until(Path("/proc/net/unix").read_text, lambda rows: rows.count(f" {daemon.socket}\n") == 1)
         with ExitStack() as held:
             for _ in range(64):
                 held.enter_context(socket.socket(socket.AF_UNIX)).connect(str(daemon.socket))

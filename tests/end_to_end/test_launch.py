@@ -10,7 +10,7 @@ from heat_rig import until
 from onnx_models import photograph
 from programs import DAEMON, ROOT, Daemon, preloading, run
 
-LUMA = photograph(96, 64)
+LUMA = photograph(320, 180)  # on any CPU, its kernels outlast a flush
 KERNELS = 13  # of a grey frame at the deepest exit
 COSTS = {"DRIVER_ENQUEUE_US": 150, "DRIVER_FLUSH_US": 40, "DRIVER_SUBMIT_US": 20}
 MODEL = ("--model", f"video={ROOT}/models/video.onnx")
@@ -46,7 +46,7 @@ def test_the_driver_sees_the_planned_flushes(calibrated, daemon, short_folder, m
     options = ("--config", config, "--state-dir", calibrated[0], *MODEL)
     env = preloading("mobile_driver", DRIVER_LOG=log, **COSTS)
     with Daemon(short_folder, *options, env=env) as batching:
-        replies = api.stream(batching, api.settings(96, 64), *[api.frame(LUMA.tobytes())] * 6)
+        replies = api.stream(batching, api.settings(320, 180), *[api.frame(LUMA.tobytes())] * 6)
         status = batching.status()
 
     counts = status["issue_counts"]
@@ -73,7 +73,7 @@ def test_a_table_that_does_not_fit_is_measured_again(calibrated, short_folder, f
     before = file.read_text()
 
     with Daemon(short_folder, "--state-dir", state, *MODEL, env=env) as daemon:
-        assert api.upscale(daemon, LUMA).shape == (128, 192)
+        assert api.upscale(daemon, LUMA).shape == (360, 640)
         assert list(api.status(daemon).launch.issue_counts) == [KERNELS]
         until(lambda: api.status(daemon).launch, lambda launch: launch.has_table)
     assert "launch-table is damaged, or for another device, driver" in daemon.log.read_text()

@@ -169,11 +169,11 @@ def test_hdr_reaches_the_player(players, tmp_path):
 
 
 def test_a_pause_stops_the_clock_and_is_not_the_links_fault(players, tmp_path):
-    players.install(script=f"sleep 3; date +%s.%N > resumed; {RECORD}")
-    result = players.play(clip(tmp_path / "in.mp4", pattern=LARGE, seconds=2), "--exit", 1)
-    # The pipe and the queues hold seven frames. The other 13 are not rushed through.
-    assert time.time() - float((tmp_path / "resumed").read_text()) > 1
-    assert len(frame_times(players.recording)) == 20
+    players.install(script=f"sleep 4; date +%s.%N > resumed; {RECORD}")
+    result = players.play(clip(tmp_path / "in.mp4", pattern=LARGE, seconds=7), "--exit", 1)
+    # The pipe and the queues hold seven frames. The other 63 are not rushed through.
+    assert time.time() - float((tmp_path / "resumed").read_text()) > 4.8
+    assert len(frame_times(players.recording)) == 70
     assert "too slow" not in result.stderr
 
 

@@ -41,9 +41,11 @@ class Terminal:
     def resize(self, columns, rows):
         self.tmux("resize-window", "-x", columns, "-y", rows)
 
-    def wait_for(self, pattern):
+    def wait_for(self, *patterns):
+        """One screen that has them all, since a capture may fall in the middle of a redraw."""
+
         def matches(text):
-            return re.search(pattern, text, re.M)
+            return all(re.search(pattern, text, re.M) for pattern in patterns)
 
         return until(lambda: self.tmux("capture-pane", "-p", "-J"), matches)
 
@@ -71,23 +73,21 @@ def terminal(short_folder):
 
 def test_a_simulated_phone_at_work_in_a_wide_terminal_and_a_narrow_one(terminal, short_folder):
     source = clip(short_folder / "in.mp4", seconds=60)
+    whole = (r"\A SIMULATED ", *(rf"^{row} +-?[\d.]+ .*[{BLOCKS}]" for row in ROWS))
     with Daemon(short_folder, "--phone", "reference", "--time-scale", 50) as phone:
         command = [CLIENT, "upscale", source, "-", "--live", "--address", phone.address]
         with subprocess.Popen(command, stdout=subprocess.DEVNULL) as stream:
             terminal.top(phone)
-            wide = terminal.wait_for(rf"^frames/s +10\.0 +[{BLOCKS}]{{64}} 0\.0 to 1\d\.\d")
+            wide = rf"^frames/s +10\.0 +[{BLOCKS}]{{64}} 0\.0 to 1\d\.\d"
+            assert terminal.wait_for(wide, r"^exit \d: \w", *whole)
             terminal.resize(34, 14)
-            narrow = terminal.wait_for(rf"^frames/s +10\.0 +[{BLOCKS}]{{13}} *\n(.*\n)*exit \d: ")
+            narrow = rf"^frames/s +10\.0 +[{BLOCKS}]{{13}} *\n(.*\n)*exit \d: "
+            assert terminal.wait_for(narrow, *whole)
             terminal.resize(3, 2)
             terminal.wait_for(r"\A SI")
             terminal.resize(100, 30)
             terminal.wait_for("q quits; a column is a simulated second")
             stream.terminate()
-
-    assert re.search(r"^exit \d: \w", wide, re.M)
-    for screen in (wide, narrow):
-        assert screen.startswith(" SIMULATED ")
-        assert all(re.search(rf"^{row} +-?[\d.]+ .*[{BLOCKS}]", screen, re.M) for row in ROWS)
 
 
 def test_it_follows_a_sensor_and_ends_when_the_daemon_goes(terminal, short_folder):
