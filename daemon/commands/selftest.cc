@@ -1,6 +1,7 @@
 #include <spdlog/fmt/fmt.h>
 
 #include <algorithm>
+#include <set>
 
 #include "daemon/commands/commands.h"
 #include "daemon/commands/kernel_label.h"
@@ -42,16 +43,23 @@ void print_trials(const kernels::Family& family, const kernels::Graph& graph,
                   std::vector<Trial> trials) {
   std::ranges::sort(trials, {},
                     [](auto& t) { return std::pair(t.layer, t.nanoseconds_per_pixel); });
-  fmt::print("{:<37}{:>6}{:>13}{:>7}{:>10}\n", "kernel          tile     work-group", "MACs",
+  constexpr std::string_view variant_columns = "{:<16}{:<9}{:<12}{:<7}";
+  fmt::print("{}{:>6}{:>13}{:>7}{:>10}\n",
+             fmt::format(variant_columns, "kernel", "tile", "work-group", "weights"), "MACs",
              "image reads", "bytes", "ns/pixel");
+  // For a layer with few weights, two variants can come to the same kernel.
+  std::set<std::pair<int, std::string>> shown;
   int previous = -1;
   for (const Trial& trial : trials) {
     const kernels::Layer& layer = graph.layers[trial.layer];
     const auto recipe = family.layer(graph, layer, kernels::Precision::normal, trial.variant.tile);
+    const std::string variant =
+        fmt::format(variant_columns, kernel_label(layer), tile_label(trial.tile),
+                    fmt::format("{}x{}", trial.work_group[0], trial.work_group[1]),
+                    recipe.weight_image_rows > 0 ? "image" : "buffer");
+    if (!shown.emplace(trial.layer, variant).second) continue;
     const bool best = std::exchange(previous, trial.layer) != trial.layer;
-    fmt::print("{:<16}{:<9}{:<12}{:>6}{:>13.1f}{:>7.0f}{:>10.2f}{}\n", kernel_label(layer),
-               tile_label(trial.tile),
-               fmt::format("{}x{}", trial.work_group[0], trial.work_group[1]), layer.macs_per_pixel,
+    fmt::print("{}{:>6}{:>13.1f}{:>7.0f}{:>10.2f}{}\n", variant, layer.macs_per_pixel,
                recipe.image_reads_per_pixel, bytes_per_pixel(family, graph, trial.layer),
                trial.nanoseconds_per_pixel, best ? "  fastest" : "");
   }

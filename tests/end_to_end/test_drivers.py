@@ -1,6 +1,7 @@
 """The daemon on drivers that differ from PoCL: with half arithmetic, or with a faulty compiler."""
 
 import os
+import re
 import shutil
 
 import api
@@ -52,6 +53,13 @@ def test_selftest_prints_every_check():
     table = run(DAEMON, "selftest").stdout
     assert "The cpu kernels" in table and "The plain kernels" in table
     assert table.count(" ok\n") == 20 and table.count("fastest") == 6
+
+
+def test_selftest_tells_the_gpu_variants_apart():
+    table = run(DAEMON, "selftest", "--kernels", "gpu").stdout
+    variants = re.findall(r"^(?:conv|exit) .* (?:image|buffer) ", table, re.M)
+    assert len(variants) == len(set(variants))
+    assert {variant.split()[-1] for variant in variants} == {"image", "buffer"}
 
 
 def test_variants_are_timed_once_and_again_if_the_record_is_damaged(tmp_path):
