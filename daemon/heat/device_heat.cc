@@ -33,7 +33,19 @@ DeviceHeat::DeviceHeat(const Config& config, const thermal::DeviceProfile& profi
 
 governor::Plan DeviceHeat::begin_frame(const governor::Job& job, Seconds waited) {
   const std::scoped_lock lock(mutex_);
+  frame_outlived_policy_ = false;
   return governor_.begin_frame(job, now(), waited);
+}
+
+// The next policy may be one that leaves the clocks alone.
+void DeviceHeat::set_clock(double gpu_mhz) {
+  const std::scoped_lock lock(mutex_);
+  if (!frame_outlived_policy_) clocks_->set(gpu_mhz);
+}
+
+void DeviceHeat::on_policy_change() {
+  frame_outlived_policy_ = true;
+  clocks_->release();
 }
 
 void DeviceHeat::end_frame(const governor::Job& job,

@@ -16,7 +16,7 @@ class DeviceHeat final : public Heat {
   governor::Plan begin_frame(const governor::Job& job, thermal::Seconds waited) override;
   void end_frame(const governor::Job& job,
                  const std::optional<governor::FrameOutcome>& outcome) override;
-  void set_clock(double gpu_mhz) override { clocks_->set(gpu_mhz); }
+  void set_clock(double gpu_mhz) override;
   void drop_frame() override;
   void end_stream(std::uint64_t stream) override;
   ClockReport clocks() const override { return clocks_->report(); }
@@ -25,12 +25,13 @@ class DeviceHeat final : public Heat {
 
  private:
   thermal::Seconds now() const override;
-  void on_policy_change() override { clocks_->release(); }
+  void on_policy_change() override;
   void sample();
 
   thermal::Seconds started_;
   thermal::DeviceSensors device_;
   std::unique_ptr<ClockControl> clocks_;
+  bool frame_outlived_policy_ = false;
   // Last, so that they stop first. The clocks have their own, since a sensor may hang the other.
   std::optional<Ticker> ticker_;
   Ticker idle_ticker_{thermal::Seconds(1), [this] { clocks_->release_if_idle(); }};

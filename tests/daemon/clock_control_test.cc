@@ -1,6 +1,7 @@
 // Newer kernels show a write to devfreq's or cpufreq's limits only after a moment.
 #include "daemon/clocks/clock_control.h"
 
+#include "daemon/heat/device_heat.h"
 #include "tests/support/catch.h"
 #include "tests/thermal/late_kernel.h"
 
@@ -41,6 +42,26 @@ TEST_CASE("the limits come back, whatever the files show at the release") {
   SECTION("a floor that someone has raised past our cap") { kernel.show({600 * mhz, 900 * mhz}); }
   control.release();
   CHECK(kernel.asked() == LateKernel::original);
+}
+
+TEST_CASE("a frame that outlives its policy does not take the clock again") {
+  const LateKernel kernel;
+  const Config config = config_for(kernel);
+  const governor::Job job{.exits = {{1}}, .pixels = 1};
+  DeviceHeat heat(config, {},
+                  std::make_unique<ClockControl>(config, std::vector<std::string>{"*.gpu"}), job);
+  heat.begin_frame(job, {});
+
+  Trial trial{.policy = "none", .job = job, .duration = thermal::Seconds(600)};
+  auto running = heat.begin_trial(trial);
+  REQUIRE(!trial.records.after(thermal::Seconds(-1), thermal::Seconds(120)).empty());
+  heat.set_clock(600);
+  CHECK(kernel.asked() == LateKernel::original);
+
+  running.reset();
+  heat.begin_frame(job, {});
+  heat.set_clock(600);
+  CHECK(kernel.asked() == LateKernel::Limits{600 * mhz, 600 * mhz});
 }
 
 TEST_CASE("the journal restores limits that a dead daemon's write has yet to show in") {

@@ -24,6 +24,16 @@ def whole(api, **fields):
     return run
 
 
+def until_given_back(api, phone):
+    """A frame that begins just after a run ends is steered too, and holds the clocks a while."""
+
+    def state():
+        status = api.status()
+        return status.streams, status.clocks.held, phone.untouched()
+
+    until(state, lambda found: found == (0, False, True))
+
+
 def refusal(call):
     with pytest.raises(grpc.RpcError) as error:
         list(call)
@@ -111,8 +121,7 @@ def test_one_run_at_a_time_which_is_a_stream_and_ends_with_its_call(tmp_path):
         call = api.stub.Loop(request("planner", fps=20))
         until(api.status, lambda status: status.clocks.held)
         call.cancel()
-        until(api.status, lambda status: not status.clocks.held)
-        assert phone.untouched()
+        until_given_back(api, phone)
 
 
 def test_a_run_ends_on_time_though_nobody_reads_it_and_tells_what_spoilt_it(tmp_path):
@@ -140,8 +149,7 @@ def test_a_run_whose_sensors_hang_is_given_up(tmp_path):
         hang.touch()
         try:
             assert "the sensors have stopped answering" in refusal(call)[1]
-            until(api.status, lambda status: status.streams == 0 and not status.clocks.held)
-            assert phone.untouched()
+            until_given_back(api, phone)
         finally:
             hang.unlink()
 
