@@ -23,7 +23,8 @@ void keep_learnt_limits(governor::PlannerSettings& settings, const std::filesyst
     if (limits.skin_c) text += fmt::format("skin_c {:.2f}\n", *limits.skin_c);
     if (limits.gpu_c) text += fmt::format("gpu_c {:.2f}\n", *limits.gpu_c);
     kernels::write_stamped(file, stamp, text);
-    spdlog::info("noted where the OS throttles in {}; delete the file to forget it", file.string());
+    spdlog::info("the limits learnt from the OS's throttling have changed; they are kept in {}",
+                 file.string());
   };
 }
 

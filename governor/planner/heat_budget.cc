@@ -29,8 +29,9 @@ constexpr double let_go_c = 5;        // nor is one that stays on this far below
 
 constexpr Seconds skip_to_cool_after{300};
 constexpr Seconds give_up_cooling_after{900};
-// A die cools in seconds, but the skin that it may stand in for takes minutes.
-constexpr Seconds let_go_within{300};
+// A die cools in seconds, but the skin that it may stand in for takes minutes. Counted in samples,
+// since the OS does not look at the cap while the phone sleeps.
+constexpr int let_go_within = 300;
 
 // What is assumed where the device does not say.
 constexpr double usual_throttle_headroom = 0.85;
@@ -64,7 +65,7 @@ void HeatBudget::observe(Seconds now, const thermal::Reading& reading, double lo
   gpu_.add(now, with_doubt(reading.gpu_c, reading.gpu_doubt_c), load);
   if (reading.throttled.has_value()) {
     watch_throttling(now, *reading.throttled);
-    review_lesson(now);
+    review_lesson();
   }
 
   budget_ = {};
@@ -150,7 +151,7 @@ void HeatBudget::watch_throttling(Seconds now, bool throttled) {
   const bool early = before == false && room_c > 0 && gauge.load() > 0.01 &&
                      gauge.forecast_c() > gauge.celsius() - to_stay.celsius;
   if (early) {
-    lesson_ = {settings_.learnt, gauge.celsius(), of_skin, now};
+    lesson_ = {settings_.learnt, gauge.celsius(), of_skin};
     LearntLimits learnt = settings_.learnt;
     (of_skin ? learnt.skin_c : learnt.gpu_c) = gauge.celsius();
     keep(learnt);
@@ -162,13 +163,14 @@ void HeatBudget::watch_throttling(Seconds now, bool throttled) {
 }
 
 // A battery saver may cap a phone that happens to be warm. Its cap then outlasts the heat.
-void HeatBudget::review_lesson(Seconds now) {
+void HeatBudget::review_lesson() {
   if (throttled_ == false) lesson_.reset();
   if (!lesson_) return;
   const Gauge& gauge = lesson_->of_skin ? skin_ : gpu_;
   const double cool_c = lesson_->onset_c - let_go_c * (lesson_->of_skin ? 1 : gpu_scale);
-  if (!gauge.working() || gauge.celsius() > cool_c) lesson_->last_warm = now;
-  if (now - lesson_->last_warm < let_go_within) return;
+  const bool cool = gauge.working() && gauge.celsius() <= cool_c;
+  lesson_->cool_samples = cool ? lesson_->cool_samples + 1 : 0;
+  if (lesson_->cool_samples < let_go_within) return;
   keep(lesson_->before);
   lesson_.reset();
   cooling_.reset();

@@ -51,7 +51,7 @@ class HeatBudget {
     LearntLimits before;
     double onset_c;
     bool of_skin;
-    Seconds last_warm;
+    int cool_samples = 0;  // in a row
   };
 
   std::optional<double> read_skin(const thermal::Reading& reading);
@@ -59,7 +59,7 @@ class HeatBudget {
   std::optional<Limit> gpu_limit() const;
   double lowest_gpu_c() const;
   void watch_throttling(Seconds now, bool throttled);
-  void review_lesson(Seconds now);
+  void review_lesson();
   void keep(const LearntLimits& learnt);
   void bound(const Gauge& gauge, const Limit& limit, double scale, Seconds now);
 

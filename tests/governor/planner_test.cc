@@ -166,6 +166,7 @@ TEST_CASE("a cap that outlasts the heat takes back the limit that it taught") {
   rig.run(30, {.skin_c = 37, .throttled = false});
   rig.run(400, {.skin_c = 37, .throttled = true});
   CHECK(learnt.skin_c.value() == Approx(37));
+  rig.tenths += GENERATE(0, 36'000);  // an hour's sleep
   rig.run(seconds, {.skin_c = later_c, .throttled = true});
   rig.run(400, {.skin_c = 31, .throttled = false});
   CHECK(learnt.skin_c.value() == Approx(forgets ? 39 : 37));

@@ -302,10 +302,25 @@ TEST_CASE("nor does a sensor that sticks, unless it never moved") {
   auto sensors = sysfs.sensors();
   sensors.read(true);
   if (moved) sysfs.set("quiet_therm", "40000");
-  for (int second = 0; second < 301; ++second) sensors.read(true);
+  sensors.read(true);
+  sysfs.set("xo-therm", "25000");  // the phone really cools, which is no part of the doubt
+  for (int second = 0; second < 300; ++second) sensors.read(true);
   const Reading fallback = sensors.read(true);
-  CHECK(fallback.skin_c == 33);
+  CHECK(fallback.skin_c == 25);
   CHECK(fallback.skin_doubt_c == (moved ? 7 : 0));
+}
+
+TEST_CASE("a sensor that comes and goes beside a dead one adds no doubt each time") {
+  const Sysfs sysfs({{"gpuss-0", "80000"}, {"gpuss-1", "77000"}, {"gpuss-2", "72000"}});
+  auto sensors = sysfs.sensors();
+  sensors.read(true);
+  sysfs.set("gpuss-0", "0");
+  for (int round = 0; round < 3; ++round) {
+    sysfs.set("gpuss-1", "0");
+    CHECK(sensors.read(true).gpu_doubt_c == 8);
+    sysfs.set("gpuss-1", "77000");
+    CHECK(sensors.read(true).gpu_doubt_c == 3);
+  }
 }
 
 TEST_CASE("constructed: only an Adreno's thermal level means throttling") {

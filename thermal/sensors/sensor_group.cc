@@ -6,44 +6,59 @@ namespace ebbscale::thermal {
 
 SensorGroup::SensorGroup(const SensorIndex& index, const std::vector<std::string>& patterns,
                          int stuck_after) {
-  for (const auto& pattern : patterns) {
-    std::vector<Thermometer> rank;
-    for (auto& file : index.find(pattern)) rank.emplace_back(std::move(file), stuck_after);
-    if (!rank.empty()) ranks_.push_back(std::move(rank));
+  for (std::size_t rank = 0; rank < patterns.size(); ++rank) {
+    for (auto& file : index.find(patterns[rank])) {
+      members_.push_back({Thermometer(std::move(file), stuck_after), rank});
+    }
   }
+  for (Member& member : members_) member.when_last_moved.resize(members_.size());
 }
 
 SensorGroup::Result SensorGroup::sample(bool busy) {
-  Result result;
-  bool any_failed = false;
-  int lost = 0;
-  for (auto& rank : ranks_) {
-    for (Thermometer& sensor : rank) {
-      sensor.sample(busy);
-      if (const auto celsius = sensor.celsius()) {
-        result.celsius = std::max(result.celsius, celsius);
-        result.used.push_back(sensor.name());
-        continue;
-      }
-      result.faults.push_back(sensor.name() + " " + sensor.fault());
-      any_failed = any_failed || sensor.ever_worked();
-      if (sensor.was_alive()) ++lost;
-    }
-    if (result.celsius) break;
+  Values values;
+  for (Member& member : members_) {
+    // One that stands by is read only to be compared, and is not called stuck meanwhile.
+    member.sensor.sample(busy && member.rank <= rank_in_use_);
+    values.push_back(member.sensor.celsius());
   }
-  if (!result.celsius) return result;
+  rank_in_use_ = no_rank;
+  for (std::size_t i = 0; i < members_.size(); ++i) {
+    if (!values[i]) continue;
+    rank_in_use_ = std::min(rank_in_use_, members_[i].rank);
+    if (values[i] != members_[i].when_last_moved[i]) members_[i].when_last_moved = values;
+  }
 
-  // The loss of the hottest sensor must not pass for cooling.
-  if (!any_failed) {
-    doubt_c_.reset();
-  } else {
-    const double fall_c = lost > lost_ ? last_c_.value_or(0) - *result.celsius : 0;
-    doubt_c_ = (lost > 0 ? doubt_c_.value_or(0) : 0) + std::max(fall_c, 0.0);
+  Result result{.celsius = hottest_in_use(values)};
+  for (std::size_t i = 0; i < members_.size() && members_[i].rank <= rank_in_use_; ++i) {
+    const Thermometer& sensor = members_[i].sensor;
+    if (values[i]) {
+      result.used.push_back(sensor.name());
+      continue;
+    }
+    result.faults.push_back(sensor.name() + " " + sensor.fault());
+    if (result.celsius && sensor.ever_worked()) {
+      result.doubt_c = std::max(result.doubt_c.value_or(0), lead_c(i));
+    }
   }
-  lost_ = lost;
-  last_c_ = result.celsius;
-  result.doubt_c = doubt_c_;
   return result;
+}
+
+std::optional<double> SensorGroup::hottest_in_use(const Values& values) const {
+  std::optional<double> hottest;
+  for (std::size_t i = 0; i < members_.size(); ++i) {
+    const bool in_use = members_[i].rank == rank_in_use_ && members_[i].sensor.celsius();
+    if (in_use) hottest = std::max(hottest, values[i]);
+  }
+  return hottest;
+}
+
+// A stuck sensor is dropped long after it froze, and the part may really have cooled since. So it
+// is compared with the others as they all were when it last moved.
+double SensorGroup::lead_c(std::size_t dropped) const {
+  const Member& member = members_[dropped];
+  const auto own_c = member.when_last_moved[dropped];
+  const auto others_c = hottest_in_use(member.when_last_moved);
+  return member.sensor.was_alive() && own_c && others_c ? *own_c - *others_c : 0;
 }
 
 }  // namespace ebbscale::thermal
