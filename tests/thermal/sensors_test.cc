@@ -286,7 +286,7 @@ TEST_CASE("losing the hotter of two GPU sensors does not look like cooling") {
   CHECK(!sensors.read(true).gpu_doubt_c);
 }
 
-TEST_CASE("nor does falling back on a cooler skin sensor") {
+TEST_CASE("falling back on a cooler skin sensor does not look like cooling") {
   const Sysfs sysfs({{"gpuss-0", "60000"}, {"quiet_therm", "39000"}, {"xo-therm", "33000"}});
   auto sensors = sysfs.sensors();
   CHECK(!sensors.read(true).skin_doubt_c);
@@ -296,7 +296,7 @@ TEST_CASE("nor does falling back on a cooler skin sensor") {
   CHECK(fallback.skin_doubt_c == 6);
 }
 
-TEST_CASE("nor does a sensor that sticks, unless it never moved") {
+TEST_CASE("a sensor that sticks keeps its lead over the next, unless it never moved") {
   const bool moved = GENERATE(true, false);
   const Sysfs sysfs({{"gpuss-0", "60000"}, {"quiet_therm", "39000"}, {"xo-therm", "33000"}});
   auto sensors = sysfs.sensors();
