@@ -12,12 +12,19 @@ using Seconds = std::chrono::duration<double>;
 // Android's headroom rises by 1 over this many degrees of skin temperature.
 inline constexpr double headroom_span_c = 30;
 
+// The loss of the hottest sensor must not pass for cooling.
+inline std::optional<double> with_doubt(std::optional<double> celsius,
+                                        std::optional<double> doubt_c) {
+  if (celsius) *celsius += doubt_c.value_or(0);
+  return celsius;
+}
+
 // One sample. What the device does not have, or did not give, is empty.
 struct Reading {
   std::optional<double> gpu_c;
   // The device has a GPU sensor, but none can be trusted now.
   bool gpu_lost = false;
-  // Set while one of several GPU sensors is dropped: how far above gpu_c it last read.
+  // Set while one of several GPU sensors is dropped: its lead over those that are left.
   std::optional<double> gpu_doubt_c;
   std::optional<double> skin_c;
   std::optional<double> skin_doubt_c;  // as for the GPU

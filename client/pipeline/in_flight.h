@@ -40,10 +40,9 @@ class InFlight {
 
  private:
   // The daemon takes this many at once. One more would wait for it unseen, as if on the link.
-  static constexpr int most_frames = 3;
   static constexpr std::size_t most_entries = 1024;
 
-  bool full() const { return frames_ >= most_frames || entries_.size() >= most_entries; }
+  bool full() const { return frames_ >= most_frames_in_flight || entries_.size() >= most_entries; }
   bool first_is_ready() const;
 
   std::mutex mutex_;

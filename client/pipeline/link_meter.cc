@@ -7,7 +7,6 @@ namespace {
 
 constexpr std::size_t fewest_recent = 6;
 constexpr std::size_t most_recent = 16;
-constexpr std::ptrdiff_t trips_in_a_stall = 3;  // as many as are in flight
 constexpr Seconds noticeable_lag{0.5};
 
 }  // namespace
@@ -40,7 +39,7 @@ std::optional<Shortfall> LinkMeter::shortfall(double fps) const {
   const auto longest = std::ranges::max_element(recent_, {}, &Share::time);
   Share usual;
   for (auto share = recent_.begin(); share != recent_.end(); ++share) {
-    if (share < longest || share - longest >= trips_in_a_stall) usual.add(*share);
+    if (share < longest || share - longest >= most_frames_in_flight) usual.add(*share);
   }
   const Shortfall rates{1e-6 * longest->bytes * fps, usual.mb_per_s()};
   if (rates.got_mb_per_s >= rates.needed_mb_per_s || usual.time < usual.on_device) {

@@ -45,12 +45,6 @@ constexpr double lowest_gpu_limit_c = 60;
 
 constexpr double headroom_memory = 30;  // samples; some systems report it that late
 
-// The loss of the hottest sensor must not pass for cooling.
-std::optional<double> with_doubt(std::optional<double> celsius, std::optional<double> doubt_c) {
-  if (celsius) *celsius += doubt_c.value_or(0);
-  return celsius;
-}
-
 }  // namespace
 
 HeatBudget::HeatBudget(const PlannerSettings& settings)
@@ -62,7 +56,7 @@ void HeatBudget::observe(Seconds now, const thermal::Reading& reading, double lo
   if (std::exchange(skin_from_sensor_, from_sensor) != from_sensor) skin_.add(now, {}, load);
   skin_.add(now, read_skin(reading), load);
   has_had_skin_ |= skin_.working();
-  gpu_.add(now, with_doubt(reading.gpu_c, reading.gpu_doubt_c), load);
+  gpu_.add(now, thermal::with_doubt(reading.gpu_c, reading.gpu_doubt_c), load);
   if (reading.throttled.has_value()) {
     watch_throttling(now, *reading.throttled);
     review_lesson();
@@ -85,7 +79,7 @@ bool HeatBudget::lacks_skin(const thermal::Reading& reading) const {
 // The skin's sensor, or else what Android's headroom says that the sensor would read.
 std::optional<double> HeatBudget::read_skin(const thermal::Reading& reading) {
   if (reading.throttle_headroom) throttle_headroom_ = reading.throttle_headroom;
-  const auto skin_c = with_doubt(reading.skin_c, reading.skin_doubt_c);
+  const auto skin_c = thermal::with_doubt(reading.skin_c, reading.skin_doubt_c);
   if (!reading.headroom) return skin_c;
 
   const double below_severe_c = (1 - *reading.headroom) * thermal::headroom_span_c;

@@ -38,7 +38,7 @@ Plan AtmPolicy::plan(const Job& job, const Conditions& conditions) const {
     return {.exit = 1, .reason = "cautious: the GPU's temperature is lost", .manages_heat = true};
   }
 
-  const double gpu_c = *reading.gpu_c + reading.gpu_doubt_c.value_or(0);
+  const double gpu_c = *thermal::with_doubt(reading.gpu_c, reading.gpu_doubt_c);
   const auto boundaries_c = exit_boundaries_c(critical->celsius, deepest);
   const auto passed = std::ranges::count_if(boundaries_c, [&](double c) { return gpu_c > c; });
   Plan plan{.exit = deepest - static_cast<int>(passed),
