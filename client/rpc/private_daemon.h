@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <string>
 
+#include "client/system/child.h"
 #include "client/system/scratch.h"
 #include "proto/unix_socket.h"
 
@@ -27,7 +28,7 @@ class PrivateDaemon {
  private:
   PrivateFolder folder_;
   MemoryFile log_;
-  pid_t pid_ = -1;
+  Child child_;
 };
 
 }  // namespace ebbscale::client

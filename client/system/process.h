@@ -1,4 +1,4 @@
-// Runs another program to its end. No shell is involved.
+// Runs another program to its end. No shell is involved, and Ctrl-C reaches it only through us.
 #pragma once
 
 #include <chrono>

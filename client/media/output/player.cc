@@ -1,14 +1,9 @@
 #include "client/media/output/player.h"
 
-#include <fcntl.h>
 #include <fmt/core.h>
-#include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <algorithm>
-#include <array>
-#include <csignal>
 #include <cstring>
 #include <filesystem>
 #include <system_error>
@@ -37,34 +32,23 @@ std::vector<std::string> command_line(const std::string& program, const PlayerCh
   return words;
 }
 
-// Returns an errno value, or zero.
-int spawn(std::vector<std::string> words, const proto::Descriptor& input, pid_t& process) {
-  std::vector<char*> arguments(words.size() + 1);
-  std::ranges::transform(words, arguments.begin(), [](std::string& word) { return word.data(); });
-  posix_spawn_file_actions_t files;
-  posix_spawn_file_actions_init(&files);
-  posix_spawn_file_actions_adddup2(&files, input.get(), STDIN_FILENO);
-  posix_spawn_file_actions_adddup2(&files, STDERR_FILENO, STDOUT_FILENO);  // ours is for --json
-  const int error =
-      posix_spawnp(&process, arguments[0], &files, nullptr, arguments.data(), environ);
-  posix_spawn_file_actions_destroy(&files);
-  return error;
-}
-
 }  // namespace
 
 Player::Player(const PlayerChoice& choice) {
-  std::array<int, 2> ends{};
-  if (pipe2(ends.data(), O_CLOEXEC) != 0) {
-    throw std::system_error(errno, std::generic_category(), "cannot make a pipe to the player");
-  }
-  const proto::Descriptor its_end(ends[0]);
-  input_ = proto::Descriptor(ends[1]);
+  Pipe pipe;
+  input_ = std::move(pipe.writer);
 
-  pid_t process = 0;
+  // Returns an errno value, or zero.
   const auto start = [&](const std::string& program) {
     name_ = program;
-    return spawn(command_line(program, choice), its_end, process);
+    try {
+      // Our stdout is for --json.
+      child_.emplace(ChildOptions{.words = command_line(program, choice),
+                                  .streams = {pipe.reader.get(), STDERR_FILENO, STDERR_FILENO}});
+      return 0;
+    } catch (const std::system_error& error) {
+      return error.code().value();
+    }
   };
   const int error = start(choice.program.empty() ? "mpv" : choice.program);
   if (error != 0 && choice.program.empty()) {
@@ -78,25 +62,18 @@ Player::Player(const PlayerChoice& choice) {
                     "options with --player-option",
                     name_, std::strerror(error)));
   }
-  status_ = std::async(std::launch::async, [this, process] { return supervise(process); });
+  status_ = std::async(std::launch::async, [this] { return supervise(); });
 }
 
 Player::~Player() { unwanted_ = true; }
 
 // Returns its wait status, or zero after Ctrl-C.
-int Player::supervise(pid_t process) {
-  constexpr std::chrono::milliseconds step{20};
-  constexpr std::chrono::seconds patience{2};
-  std::chrono::milliseconds closing{0};
-  int status = 0;
-  while (waitpid(process, &status, WNOHANG) == 0) {
-    if (unwanted_ || interrupted()) {
-      if (closing.count() == 0) kill(process, SIGTERM);
-      if ((closing += step) > patience) kill(process, SIGKILL);
-    }
-    std::this_thread::sleep_for(step);
+int Player::supervise() {
+  while (!child_->ended() && !unwanted_ && !interrupted()) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(20));
   }
-  return interrupted() ? 0 : status;
+  child_->stop(std::chrono::seconds(2));
+  return interrupted() ? 0 : child_->wait_status();
 }
 
 void Player::finish() {

@@ -1,12 +1,12 @@
 #pragma once
 
-#include <sys/types.h>
-
 #include <atomic>
 #include <future>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "client/system/child.h"
 #include "proto/unix_socket.h"
 
 namespace ebbscale::client {
@@ -33,10 +33,11 @@ class Player {
   void finish();
 
  private:
-  int supervise(pid_t process);
+  int supervise();
 
   std::string name_;
   proto::Descriptor input_;
+  std::optional<Child> child_;  // once started, only supervise() touches it
   std::atomic<bool> unwanted_ = false;
   std::future<int> status_;
 };
