@@ -4,10 +4,10 @@
 #include <toml++/toml.h>
 
 #include <algorithm>
-#include <set>
 #include <sstream>
 #include <system_error>
 
+#include "client/phone/weights_files.h"
 #include "client/system/files.h"
 #include "client/system/installation.h"
 #include "client/system/process.h"
@@ -42,24 +42,6 @@ toml::table checked_config(const fs::path& file) {
 toml::table& section(toml::table& config, std::string_view name) {
   config.insert(name, toml::table());
   return *config[name].as_table();
-}
-
-// ONNX names a tensor's weights file in an entry whose key is "location". Finding those bytes
-// spares the client a whole ONNX reader, and the caller drops any name that is not a file.
-std::set<std::string> weights_files(std::string_view model) {
-  constexpr std::string_view entry = "\x0a\x08location\x12";
-  std::set<std::string> names;
-  for (auto at = model.find(entry); at != model.npos; at = model.find(entry, at)) {
-    at += entry.size();
-    std::size_t length = 0;
-    for (int shift = 0; shift < 14 && at < model.size(); shift += 7) {  // a varint
-      const unsigned char byte = model[at++];
-      length |= static_cast<std::size_t>(byte & 0x7f) << shift;
-      if (byte < 0x80) break;
-    }
-    names.emplace(model.substr(at, length));
-  }
-  return names;
 }
 
 // Returns its path from the config. Each model has a folder, so that weights files cannot clash.
