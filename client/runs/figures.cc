@@ -5,17 +5,16 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <numeric>
 
 #include "client/terminal/messages.h"
+#include "proto/delivery.h"
+#include "proto/median.h"
 
 namespace ebbscale::client {
 namespace {
 
 using Value = std::optional<double>;
 
-// A frame that was late or never shown scores this much below exit 1, as in the simulator.
-constexpr double missed_penalty_db = 3;
 // Runs whose skin temperatures begin further apart than this are not a fair match.
 constexpr double like_start_c = 1.5;
 
@@ -74,23 +73,20 @@ struct Quality {
 };
 
 Quality quality_of(const v1::History& history) {
-  const auto& exits = history.workload().model().exits();
-  bool scored = !exits.empty() && std::ranges::all_of(exits, &v1::ExitInfo::has_psnr_db);
-  Mean late;
-  Mean psnr_db;
+  proto::Delivery delivery;
   for (const v1::Sample& sample : history.samples()) {
-    const auto& on_time = sample.on_time_by_exit();
-    if (sample.frames() > 0 && on_time.empty()) return {};  // saved before these were counted
-    late.add(1, sample.late_frames());
-    late.add(0, std::accumulate(on_time.begin(), on_time.end(), 0.0));
-    scored = scored && on_time.size() <= exits.size();
-    if (!scored) continue;
-    psnr_db.add(exits[0].psnr_db() - missed_penalty_db, sample.late_frames());
-    for (int exit = 0; exit < on_time.size(); ++exit)
-      psnr_db.add(exits[exit].psnr_db(), on_time[exit]);
+    delivery.missed += sample.late_frames();
+    auto& on_time = delivery.on_time_by_exit;
+    on_time.resize(std::max<std::size_t>(on_time.size(), sample.on_time_by_exit_size()));
+    for (int i = 0; i < sample.on_time_by_exit_size(); ++i) on_time[i] += sample.on_time_by_exit(i);
   }
-  if (!scored || !psnr_db.value()) return {late.value()};
-  return {late.value(), psnr_db.value(), exits.rbegin()->psnr_db() - *psnr_db.value()};
+  std::vector<Value> exits_db;
+  for (const v1::ExitInfo& exit : history.workload().model().exits()) {
+    exits_db.push_back(reading(exit.has_psnr_db(), exit.psnr_db()));
+  }
+  const Value mean_db = delivery.mean_psnr_db(exits_db);
+  if (!mean_db) return {delivery.late_fraction()};
+  return {delivery.late_fraction(), mean_db, *exits_db.back() - *mean_db};
 }
 
 // Where a daemon's history is not of its own policy.
@@ -164,9 +160,8 @@ std::vector<Figure> median_figures(const std::vector<Run>& runs) {
     }
   }
   for (std::size_t i = 0; i < medians.size(); ++i) {
-    std::ranges::sort(values[i]);
     // Of two in the middle, the lower: there is no mean of a time and "never".
-    if (!values[i].empty()) medians[i].value = values[i][(values[i].size() - 1) / 2];
+    if (!values[i].empty()) medians[i].value = proto::median(values[i]);
   }
   return medians;
 }

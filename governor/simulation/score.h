@@ -16,8 +16,7 @@ struct Summary {
   double late_fraction = 0;  // late or dropped, of all frames due
   thermal::SimulatedPhone::Truth phone;
   std::optional<double> mean_exit;
-  // Over all frames due; a late or dropped one scores exit 1 less 3 dB. Empty without PSNRs.
-  std::optional<double> mean_psnr_db;
+  std::optional<double> mean_psnr_db;  // over all frames due, as proto::Delivery scores them
   double exit_switches_per_min = 0;
   std::optional<double> mj_per_frame;
   std::optional<double> gpu_ms_unthrottled;
@@ -45,8 +44,6 @@ class Score {
       return count > 0 ? std::optional(sum / static_cast<double>(count)) : std::nullopt;
     }
   };
-
-  std::optional<double> mean_psnr_db(std::int64_t due, std::int64_t missed) const;
 
   Job job_;
   std::vector<std::int64_t> on_time_by_exit_;

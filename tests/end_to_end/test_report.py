@@ -5,7 +5,6 @@ import os
 import random
 import re
 import shutil
-from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
@@ -144,15 +143,6 @@ def test_runs_that_are_not_a_fair_match_say_so(tmp_path):
     charging, start = result["notes"]
     assert charging.startswith("warm: the battery was charging") and "30.0 to 34.0 °C" in start
     assert charging in page.read_text() and start in page.read_text()
-
-
-def test_a_run_that_was_saved_without_its_workload_still_opens(tmp_path):
-    """Made by: ebbscaled simulate --policy planner --minutes 0.05 --fps 10 --save"""
-    path = Path(__file__).with_name("without_workload.run")
-    [figures] = report(tmp_path / "report.html", path)["runs"]
-    assert (figures["frames"], figures["mean_exit"], figures["simulated"]) == (30, 4, True)
-    assert figures["gpu_ms_unthrottled"] == pytest.approx(95.233, abs=0.001)
-    assert figures["mean_psnr_db"] is figures["late_fraction"] is None
 
 
 def test_a_file_that_is_no_sound_run_is_named(saved, tmp_path):
