@@ -30,7 +30,7 @@ inline void add_deploy(CLI::App& app, SharedOptions& shared) {
   command.add_option("--model", options->own.models, "Serve this model too; repeatable")
       ->allow_extra_args(false)
       ->type_name("NAME=FILE");
-  command.add_option("--route", options->route, "Default: the best that the phone's root allows")
+  command.add_option("--route", options->method, "Default: the best that the phone's root allows")
       ->check(CLI::IsMember({"init", "module", "trial"}).description(""))
       ->type_name("init|module|trial");
   command.add_flag("--reboot", options->reboot,

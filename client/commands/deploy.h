@@ -9,7 +9,7 @@ namespace ebbscale::client {
 struct DeployOptions {
   std::string bundle;
   OwnFiles own;
-  std::string route;
+  std::string method;
   bool reboot = false;
 };
 

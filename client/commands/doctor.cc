@@ -66,10 +66,10 @@ Finding check_architecture(const Survey& survey) {
 }
 
 Finding check_root(const Survey& survey) {
-  const Route route = survey.best_route();
-  if (const std::string obstacle = survey.obstacle_to(route); !obstacle.empty())
+  const InstallMethod method = survey.best_method();
+  if (const std::string obstacle = survey.obstacle_to(method); !obstacle.empty())
     return warn(obstacle);
-  if (route != Route::trial) return {survey.root_text()};
+  if (method != InstallMethod::temporary) return {survey.root_text()};
   return warn(
       survey.root_text() +
       "; to control clocks needs Magisk, KernelSU with Shell granted, or a userdebug build");
@@ -77,11 +77,11 @@ Finding check_root(const Survey& survey) {
 
 Finding check_install(const Control& control) {
   const Survey& survey = control.survey();
-  const Route route = control.installed_route();
-  std::string text = fmt::format("by route {}", name_of(route));
-  if (survey.known_to_init == route) return {text + ", as an init service"};
-  return {text + (survey.init_can_run(route) ? "; init takes it up at the next boot"
-                                             : ", under a restart loop")};
+  const InstallMethod method = control.installed_method();
+  std::string text = fmt::format("by route {}", name_of(method));
+  if (survey.known_to_init == method) return {text + ", as an init service"};
+  return {text + (survey.init_can_run(method) ? "; init takes it up at the next boot"
+                                              : ", under a restart loop")};
 }
 
 // Where a daemon cannot find OpenCL, say, this is the only place that tells.
@@ -114,9 +114,9 @@ Finding check_sensors(const v1::Status& status) {
               "; name the sensors in a profile of your own, as thermal.profile in the config");
 }
 
-Finding check_clocks(const v1::Status& status, bool trial) {
+Finding check_clocks(const v1::Status& status, bool temporary) {
   const v1::ClockStatus& clocks = status.clocks();
-  if (trial) return warn("a trial sets no clocks; with root, undeploy and deploy again");
+  if (temporary) return warn("a trial sets no clocks; with root, undeploy and deploy again");
   if (!clocks.note().empty()) return warn("not set: " + clocks.note());
   std::string text = fmt::format("{}", fmt::join(clocks.devices(), ", "));
   if (clocks.refused() + clocks.overwritten() == 0) return {text};
@@ -154,7 +154,7 @@ void run_doctor(const SharedOptions& shared) {
   checks.run("OpenCL", [&] { return check_opencl(status); });
   checks.run("sensors", [&] { return check_sensors(status); });
   checks.run("clocks", [&] {
-    return check_clocks(status, control && control->installed_route() == Route::trial);
+    return check_clocks(status, control && control->installed_method() == InstallMethod::temporary);
   });
   checks.finish();
 }

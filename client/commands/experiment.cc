@@ -21,7 +21,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-struct Planned {
+struct PlannedRun {
   std::string policy, name;
   fs::path file;
 };
@@ -44,8 +44,8 @@ void check_options(const ExperimentOptions& options) {
 }
 
 // The policies take turns, so that a room that warms up is not held against one of them.
-std::vector<Planned> plan_runs(const ExperimentOptions& options) {
-  std::vector<Planned> plan;
+std::vector<PlannedRun> plan_runs(const ExperimentOptions& options) {
+  std::vector<PlannedRun> plan;
   for (int round = 1; round <= options.repeat; ++round) {
     for (const std::string& policy : options.policies) {
       const std::string name = round == 1 ? policy : fmt::format("{}-{}", policy, round);
@@ -81,7 +81,7 @@ v1::LoopRequest read_request(const ExperimentOptions& options) {
   return request;
 }
 
-Run resumed(const Planned& planned, const v1::LoopRequest& request, const v1::Status& status) {
+Run resumed(const PlannedRun& planned, const v1::LoopRequest& request, const v1::Status& status) {
   Run run = load_run(planned.file);
   const v1::Workload& had = run.history.workload();
   const v1::StreamSettings& asked = request.settings();
@@ -97,12 +97,12 @@ Run resumed(const Planned& planned, const v1::LoopRequest& request, const v1::St
   return run;
 }
 
-Run measure(const Connection& connection, const Planned& planned, v1::LoopRequest& request) {
+Run make_run(const Connection& connection, const PlannedRun& planned, v1::LoopRequest& request) {
   const bool cooled = wait_to_cool(connection, request.cooled_to_c());
   say(fmt::format("running {} for {}", planned.name, clock_text(request.duration_s())));
   request.set_policy(planned.policy);
   Run run{.name = planned.name};
-  connection.loop(request, [&](const v1::History& part) {
+  connection.record_run(request, [&](const v1::History& part) {
     run.history.MergeFrom(part);
     const v1::Sample& last = *run.history.samples().rbegin();
     say_meanwhile(
@@ -145,7 +145,7 @@ void print_table(const ExperimentOptions& options, const std::vector<Run>& runs)
 void run_experiment(const SharedOptions& shared, const ExperimentOptions& options) {
   check_options(options);
   catch_interrupts();
-  const std::vector<Planned> plan = plan_runs(options);
+  const std::vector<PlannedRun> plan = plan_runs(options);
   v1::LoopRequest request = read_request(options);
   const Connection connection = find_daemon(shared.daemon, model_file(options.model));
   const v1::Status status = connection.status();
@@ -158,7 +158,7 @@ void run_experiment(const SharedOptions& shared, const ExperimentOptions& option
   const std::string report = fs::path(options.folder) / "report.html";
   const Report writable(report, options.overwrite);
   std::vector<std::optional<Run>> kept;
-  for (const Planned& planned : plan) {
+  for (const PlannedRun& planned : plan) {
     kept.emplace_back();
     if (options.resume && fs::exists(planned.file)) kept.back() = resumed(planned, request, status);
   }
@@ -176,7 +176,7 @@ void run_experiment(const SharedOptions& shared, const ExperimentOptions& option
     for (std::size_t i = 0; i < plan.size(); ++i) {
       if (!kept[i]) {
         OutputFile file(plan[i].file, options.input, options.overwrite);
-        kept[i] = measure(connection, plan[i], request);
+        kept[i] = make_run(connection, plan[i], request);
         file.write_whole(kept[i]->history.SerializeAsString());
         say("saved " + file.name());
         // Or a later --resume would take the rest of the experiment that this replaces for its own.

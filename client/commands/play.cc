@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "client/commands/stream_job.h"
+#include "client/commands/upscaling.h"
 #include "client/media/output/player.h"
 #include "client/system/interrupt.h"
 
@@ -10,8 +10,8 @@ namespace ebbscale::client {
 
 void run_play(const SharedOptions& shared, const PlayOptions& options) {
   catch_interrupts();
-  StreamJob job(options.stream, /*in_step=*/true);
-  Source& source = job.source();
+  Upscaling upscaling(options.stream, /*in_step=*/true);
+  Source& source = upscaling.source();
   const std::string& input = options.stream.input;
   Player player({.program = options.player,
                  .options = options.player_options,
@@ -20,8 +20,8 @@ void run_play(const SharedOptions& shared, const PlayOptions& options) {
   OutputFile pipe(player.input(), player.name());
   Sink sink(source, "stream.mkv", pipe, {.codec = "rawvideo"});
   try {
-    job.begin(shared.daemon, sink);
-    job.run(sink);
+    upscaling.begin(shared.daemon, sink);
+    upscaling.stream_to(sink);
   } catch (const OutputClosed&) {
     // The viewer has seen enough, unless the player's exit status says otherwise.
   } catch (const std::runtime_error&) {
@@ -29,10 +29,10 @@ void run_play(const SharedOptions& shared, const PlayOptions& options) {
   }
   player.finish();
 
-  job.say_summary("played " + source.input().name() + " in " + player.name(), sink);
+  upscaling.say_summary("played " + source.input().name() + " in " + player.name(), sink);
   if (shared.json) {
     Json result{{"player", player.name()}};
-    result.update(job.summary(sink));
+    result.update(upscaling.summary(sink));
     print_json(result);
   }
   if (!source.damage().empty()) throw std::runtime_error(source.damage());

@@ -10,15 +10,15 @@
 
 namespace ebbscale::client {
 
-void report_health(const SharedOptions& shared, const Control& control, Route route) {
+void report_health(const SharedOptions& shared, const Control& control, InstallMethod method) {
   const Connection connection = find_daemon({.serial = control.phone().serial()});
   const v1::Status status = connection.status();
-  const bool by_init = control.survey().known_to_init == route;
+  const bool by_init = control.survey().known_to_init == method;
   say(fmt::format("{} is healthy: version {}, on {}, under {}", connection.description(),
                   status.version(), status.device(), by_init ? "init" : "a restart loop"));
   if (!shared.json) return;
   print_json({{"serial", control.phone().serial()},
-              {"route", name_of(route)},
+              {"route", name_of(method)},
               {"supervisor", by_init ? "init" : "loop"},
               {"version", status.version()},
               {"device", status.device()}});
@@ -27,20 +27,21 @@ void report_health(const SharedOptions& shared, const Control& control, Route ro
 void run_start(const SharedOptions& shared) {
   catch_interrupts();
   Control control(choose_phone(shared.daemon));
-  const Route route = control.installed_route();
-  control.start(route);
-  report_health(shared, control, route);
+  const InstallMethod method = control.installed_method();
+  control.start(method);
+  report_health(shared, control, method);
 }
 
 void run_stop(const SharedOptions& shared) {
   catch_interrupts();
   Control control(choose_phone(shared.daemon));
-  const Route route = control.installed_route();
-  control.stop(route);
-  say(fmt::format(
-      "stopped the daemon on {}{}", control.phone().name(),
-      route == Route::trial ? "" : ", until the next boot; the clocks are as they were"));
-  if (shared.json) print_json({{"serial", control.phone().serial()}, {"route", name_of(route)}});
+  const InstallMethod method = control.installed_method();
+  control.stop(method);
+  say(fmt::format("stopped the daemon on {}{}", control.phone().name(),
+                  method == InstallMethod::temporary
+                      ? ""
+                      : ", until the next boot; the clocks are as they were"));
+  if (shared.json) print_json({{"serial", control.phone().serial()}, {"route", name_of(method)}});
 }
 
 void run_undeploy(const SharedOptions& shared) {
@@ -48,21 +49,21 @@ void run_undeploy(const SharedOptions& shared) {
   Control control(choose_phone(shared.daemon));
   if (control.survey().installed.empty()) control.look_as_root();
   const Survey survey = control.survey();
-  std::vector<Route> routes = survey.installed;
+  std::vector<InstallMethod> methods = survey.installed;
   // An update of Android takes an install in /system with it, and leaves the state behind.
-  if (survey.has_root_state && (routes.empty() || routes.front() == Route::trial)) {
-    routes.insert(routes.begin(), Route::module);
+  if (survey.has_root_state && (methods.empty() || methods.front() == InstallMethod::temporary)) {
+    methods.insert(methods.begin(), InstallMethod::module);
   }
   control.remove_staged_files();
 
   Json removed = Json::array();
-  for (const Route route : routes) {
-    control.remove(route);
-    removed.push_back(name_of(route));
-    if (route == Route::init) say("verity is left off; `adb enable-verity` turns it on");
+  for (const InstallMethod method : methods) {
+    control.remove(method);
+    removed.push_back(name_of(method));
+    if (method == InstallMethod::init) say("verity is left off; `adb enable-verity` turns it on");
   }
-  say(routes.empty() ? "there is nothing of ebbscale on " + control.phone().name()
-                     : "removed ebbscale from " + control.phone().name());
+  say(methods.empty() ? "there is nothing of ebbscale on " + control.phone().name()
+                      : "removed ebbscale from " + control.phone().name());
   if (shared.json) print_json({{"serial", control.phone().serial()}, {"removed", removed}});
 }
 

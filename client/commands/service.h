@@ -16,6 +16,6 @@ void run_undeploy(const SharedOptions& shared);
 void run_logs(const SharedOptions& shared, const LogsOptions& options);
 
 // Asks a daemon that has just started for its status, the way that any command would reach it.
-void report_health(const SharedOptions& shared, const Control& control, Route route);
+void report_health(const SharedOptions& shared, const Control& control, InstallMethod method);
 
 }  // namespace ebbscale::client

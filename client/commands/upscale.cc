@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "client/commands/stream_job.h"
+#include "client/commands/upscaling.h"
 #include "client/system/interrupt.h"
 #include "client/terminal/messages.h"
 #include "proto/limits.h"
@@ -19,11 +19,11 @@ void run_upscale(const SharedOptions& shared, const UpscaleOptions& options) {
   catch_interrupts();
 
   OutputFile file(options.output, options.stream.input, options.overwrite);
-  StreamJob job(options.stream, /*in_step=*/false);
-  Sink sink(job.source(), options.output, file, {options.codec, options.crf});
-  job.begin(shared.daemon, sink);
+  Upscaling upscaling(options.stream, /*in_step=*/false);
+  Sink sink(upscaling.source(), options.output, file, {options.codec, options.crf});
+  upscaling.begin(shared.daemon, sink);
   try {
-    job.run(sink);
+    upscaling.stream_to(sink);
   } catch (const OutputClosed&) {
     return;
   } catch (const std::exception& error) {
@@ -33,13 +33,13 @@ void run_upscale(const SharedOptions& shared, const UpscaleOptions& options) {
                                          count_text(sink.video().frames_written(), "frame"), kept));
   }
 
-  job.say_summary("wrote " + file.name(), sink);
+  upscaling.say_summary("wrote " + file.name(), sink);
   if (shared.json) {
     Json result{{"output", options.output}, {"encoder", sink.video().codec().codec->name}};
-    result.update(job.summary(sink));
+    result.update(upscaling.summary(sink));
     print_json(result);
   }
-  if (const std::string& damage = job.source().damage(); !damage.empty()) {
+  if (const std::string& damage = upscaling.source().damage(); !damage.empty()) {
     throw std::runtime_error(fmt::format("{}; {} has what could be read", damage, file.name()));
   }
 }

@@ -58,23 +58,23 @@ void Control::look_as_root() {
   check_sees_all();
 }
 
-Route Control::installed_route() const {
+InstallMethod Control::installed_method() const {
   if (!survey_.installed.empty()) return survey_.installed.front();
   check_sees_all();
   throw std::runtime_error(
       fmt::format("ebbscale is not installed on {}; run `ebbscale deploy`", phone_.name()));
 }
 
-void Control::install(Route route, const Files& files, bool keep_own_files) {
+void Control::install(InstallMethod method, const Files& files, bool keep_own_files) {
   const PrivateFolder folder;
   const std::string list_hash = stage(files, folder.path());
-  prepare(route, true);
+  prepare(method, true);
   remove_staged_files();
   try {
     say_meanwhile("copying");
     phone_.run({.words = {"push", folder.path(), staging}, .patience = 10min}, "cannot copy to");
     say_meanwhile("starting the daemon; its first start compiles kernels");
-    act("install", route, list_hash + (keep_own_files ? " keep" : " replace"), "cannot deploy to");
+    act("install", method, list_hash + (keep_own_files ? " keep" : " replace"), "cannot deploy to");
   } catch (const std::runtime_error&) {
     remove_staged_files();
     throw;
@@ -82,20 +82,20 @@ void Control::install(Route route, const Files& files, bool keep_own_files) {
   remove_staged_files();
 }
 
-void Control::start(Route route) {
-  prepare(route, false);
+void Control::start(InstallMethod method) {
+  prepare(method, false);
   say_meanwhile("starting the daemon");
-  act("start", route, "", "cannot start the daemon on");
+  act("start", method, "", "cannot start the daemon on");
 }
 
-void Control::stop(Route route) {
-  prepare(route, false);
-  act("stop", route, "", "cannot stop cleanly on");
+void Control::stop(InstallMethod method) {
+  prepare(method, false);
+  act("stop", method, "", "cannot stop cleanly on");
 }
 
-void Control::remove(Route route) {
-  prepare(route, true);
-  act("remove", route, "", "cannot undeploy from");
+void Control::remove(InstallMethod method) {
+  prepare(method, true);
+  act("remove", method, "", "cannot undeploy from");
 }
 
 void Control::remove_staged_files() const {
@@ -155,10 +155,10 @@ void Control::make_adb_root(bool root) {
   take_survey();
 }
 
-void Control::prepare(Route route, bool changing) {
-  // A trial's files are the shell user's, so root must not run them.
-  if (route != Route::module) make_adb_root(route == Route::init);
-  if (route != Route::init || !changing) return;
+void Control::prepare(InstallMethod method, bool changing) {
+  // A temporary install's files are the shell user's, so root must not run them.
+  if (method != InstallMethod::module) make_adb_root(method == InstallMethod::init);
+  if (method != InstallMethod::init || !changing) return;
   // `adb remount` would disable verity unasked.
   if (survey_.verity) {
     throw std::runtime_error(
@@ -168,12 +168,12 @@ void Control::prepare(Route route, bool changing) {
   phone_.run({.words = {"remount"}, .patience = 2min}, "cannot make /system writable on");
 }
 
-void Control::act(std::string_view verb, Route route, std::string_view more,
+void Control::act(std::string_view verb, InstallMethod method, std::string_view more,
                   const std::string& failure) const {
-  const bool by_su = route != Route::trial && !survey_.adb_is_root;
-  Invocation job = script(fmt::format("{} {} {}", verb, name_of(route), more), by_su);
-  job.patience = 25min;  // the script has limits of its own, which add up to less
-  const Lines output = phone_.run(std::move(job), failure).output;
+  const bool by_su = method != InstallMethod::temporary && !survey_.adb_is_root;
+  Invocation invocation = script(fmt::format("{} {} {}", verb, name_of(method), more), by_su);
+  invocation.patience = 25min;  // the script has limits of its own, which add up to less
+  const Lines output = phone_.run(std::move(invocation), failure).output;
   if (!output.empty() && output.back() == "done") return;
   throw std::runtime_error(fmt::format(
       "{} {}: adb's connection dropped part way; run this command again", failure, phone_.name()));

@@ -26,13 +26,13 @@ class Control {
   // Likewise, but on a debug build it first makes adb root, and surveys again.
   void look_as_root();
   // Throws if nothing is installed.
-  Route installed_route() const;
+  InstallMethod installed_method() const;
 
   // Starts the new daemon too. If that fails, what was there before is put back.
-  void install(Route route, const Files& files, bool keep_own_files);
-  void start(Route route);
-  void stop(Route route);
-  void remove(Route route);
+  void install(InstallMethod method, const Files& files, bool keep_own_files);
+  void start(InstallMethod method);
+  void stop(InstallMethod method);
+  void remove(InstallMethod method);
   void remove_staged_files() const;
 
   void disable_verity();
@@ -41,9 +41,9 @@ class Control {
  private:
   void take_survey();
   void make_adb_root(bool root);
-  // Becomes the user that the route's files belong to, able to write them if `changing`.
-  void prepare(Route route, bool changing);
-  void act(std::string_view verb, Route route, std::string_view more,
+  // Becomes the user that the method's files belong to, able to write them if `changing`.
+  void prepare(InstallMethod method, bool changing);
+  void act(std::string_view verb, InstallMethod method, std::string_view more,
            const std::string& failure) const;
   Invocation script(const std::string& arguments, bool by_su) const;
 

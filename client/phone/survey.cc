@@ -8,18 +8,18 @@
 namespace ebbscale::client {
 namespace {
 
-constexpr std::array routes{Route::init, Route::module, Route::trial};
+constexpr std::array methods{InstallMethod::init, InstallMethod::module, InstallMethod::temporary};
 
 }  // namespace
 
-std::string_view name_of(Route route) {
+std::string_view name_of(InstallMethod method) {
   constexpr std::array names{"init", "module", "trial"};
-  return names.at(static_cast<std::size_t>(route));
+  return names.at(static_cast<std::size_t>(method));
 }
 
-std::optional<Route> route_named(std::string_view name) {
-  for (const Route route : routes) {
-    if (name_of(route) == name) return route;
+std::optional<InstallMethod> method_named(std::string_view name) {
+  for (const InstallMethod method : methods) {
+    if (name_of(method) == name) return method;
   }
   return std::nullopt;
 }
@@ -42,10 +42,10 @@ Survey Survey::parse(const std::vector<std::string>& lines) {
                 .manager = facts["manager"],
                 .manager_has_initrc = facts.contains("initrc"),
                 .has_root_state = facts.contains("root_state"),
-                .known_to_init = route_named(facts["ebbscale.route"])};
-  for (const Route route : routes) {
-    if (facts.contains(fmt::format("installed.{}", name_of(route))))
-      survey.installed.push_back(route);
+                .known_to_init = method_named(facts["ebbscale.route"])};
+  for (const InstallMethod method : methods) {
+    if (facts.contains(fmt::format("installed.{}", name_of(method))))
+      survey.installed.push_back(method);
   }
   return survey;
 }
@@ -61,18 +61,20 @@ std::string Survey::root_text() const {
   return su_refused() ? "su refuses adb's shell" : "no root";
 }
 
-Route Survey::best_route() const {
-  if (!manager.empty()) return Route::module;
-  if (debug_build) return Route::init;
-  // Its owner would rather grant the request than get a trial.
-  return su_refused() ? Route::module : Route::trial;
+InstallMethod Survey::best_method() const {
+  if (!manager.empty()) return InstallMethod::module;
+  if (debug_build) return InstallMethod::init;
+  // Its owner would rather grant the request than get a temporary install.
+  return su_refused() ? InstallMethod::module : InstallMethod::temporary;
 }
 
-std::string Survey::obstacle_to(Route route) const {
-  if (route == Route::trial || (route == Route::init ? debug_build : !manager.empty())) return "";
-  if (route == Route::init) {
+std::string Survey::obstacle_to(InstallMethod method) const {
+  if (method == InstallMethod::temporary ||
+      (method == InstallMethod::init ? debug_build : !manager.empty()))
+    return "";
+  if (method == InstallMethod::init) {
     return fmt::format("route init needs a userdebug or eng build; use --route {}",
-                       name_of(best_route()));
+                       name_of(best_method()));
   }
   if (su_refused()) {
     return "no root, since su refused; grant Shell root in the Magisk or KernelSU app, or use "
@@ -81,11 +83,11 @@ std::string Survey::obstacle_to(Route route) const {
   return fmt::format(
       "no root by Magisk or KernelSU, which route module needs; grant Shell root in that app, or "
       "use --route {}",
-      name_of(best_route()));
+      name_of(best_method()));
 }
 
-bool Survey::init_can_run(Route route) const {
-  return route == Route::init || (route == Route::module && manager_has_initrc);
+bool Survey::init_can_run(InstallMethod method) const {
+  return method == InstallMethod::init || (method == InstallMethod::module && manager_has_initrc);
 }
 
 bool Survey::runs(const std::string& architecture) const {

@@ -8,10 +8,11 @@
 
 namespace ebbscale::client {
 
-enum class Route { init, module, trial };
+// The user and control.sh call these routes, and the last one `trial`.
+enum class InstallMethod { init, module, temporary };
 
-std::string_view name_of(Route route);
-std::optional<Route> route_named(std::string_view name);
+std::string_view name_of(InstallMethod method);
+std::optional<InstallMethod> method_named(std::string_view name);
 
 struct Survey {
   // From the KEY=VALUE lines of control.sh.
@@ -21,12 +22,12 @@ struct Survey {
   std::string description() const;
   // "root by Magisk", "no root".
   std::string root_text() const;
-  // The route that changes least and still controls clocks, or else the trial.
-  Route best_route() const;
-  // Why not, and what to do about it; empty if the route is open.
-  std::string obstacle_to(Route route) const;
-  // Whether init will run the daemon once it has read the route's .rc, which it does at boot.
-  bool init_can_run(Route route) const;
+  // The method that changes least and still controls clocks, or else the temporary one.
+  InstallMethod best_method() const;
+  // Why not, and what to do about it; empty if the method is open.
+  std::string obstacle_to(InstallMethod method) const;
+  // Whether init will run the daemon once it has read the method's .rc, which it does at boot.
+  bool init_can_run(InstallMethod method) const;
   // A debug build's own su takes other arguments, so its failure is no refusal.
   bool su_refused() const { return has_su && !su_granted && !adb_is_root && !debug_build; }
   bool runs(const std::string& architecture) const;
@@ -42,8 +43,8 @@ struct Survey {
   std::string manager;      // Magisk or KernelSU; only root sees it
   bool manager_has_initrc = false;
   bool has_root_state = false;
-  std::vector<Route> installed;        // a trial comes last
-  std::optional<Route> known_to_init;  // whose .rc init read at this boot
+  std::vector<InstallMethod> installed;        // a temporary one comes last
+  std::optional<InstallMethod> known_to_init;  // whose .rc init read at this boot
 };
 
 }  // namespace ebbscale::client

@@ -146,8 +146,8 @@ void Connection::watch(const std::function<bool(const v1::Sample&)>& take) const
   if (result) channel_->fail(*result);
 }
 
-void Connection::loop(const v1::LoopRequest& request,
-                      const std::function<bool(const v1::History&)>& take) const {
+void Connection::record_run(const v1::LoopRequest& request,
+                            const std::function<bool(const v1::History&)>& take) const {
   const auto result = channel_->follow(&v1::Upscaler::Stub::Loop, request, take);
   if (result && !result->ok()) channel_->fail(*result);
 }

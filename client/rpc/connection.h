@@ -29,8 +29,9 @@ struct Host {
   std::unique_ptr<PrivateDaemon> private_daemon;
 };
 
-// Calls to one daemon. After Ctrl-C or cancel(), watch() and loop() return and the others throw
-// Interrupted, even if the daemon has hung. A FrameStream goes on, to finish the frames in flight.
+// Calls to one daemon. After Ctrl-C or cancel(), watch() and record_run() return and the others
+// throw Interrupted, even if the daemon has hung. A FrameStream goes on, to finish the frames in
+// flight.
 class Connection {
  public:
   Connection(proto::Descriptor socket, std::string description, Host host = {});
@@ -47,8 +48,8 @@ class Connection {
   // Hands over each second's sample until `take` returns false. Throws if the daemon goes away.
   void watch(const std::function<bool(const v1::Sample&)>& take) const;
   // Hands over each part of the run until it ends or `take` returns false. Throws if it fails.
-  void loop(const v1::LoopRequest& request,
-            const std::function<bool(const v1::History&)>& take) const;
+  void record_run(const v1::LoopRequest& request,
+                  const std::function<bool(const v1::History&)>& take) const;
   // May be called from any thread.
   void cancel();
 

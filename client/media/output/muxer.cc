@@ -76,13 +76,13 @@ bool Muxer::takes(const AVCodecParameters& track) const {
   if (is("mov") && sound && av_codec_get_tag(mov_tags.data(), track.codec_id) == 0) return false;
   if (is("matroska") && track.codec_id == AV_CODEC_ID_ADPCM_SWF) return false;
   // What libav says that a container takes and what it will write differ, so try it.
-  const std::unique_ptr<AVFormatContext, Close> trial(make_container(format));
-  AVStream* stream = allocated(avformat_new_stream(trial.get(), nullptr));
+  const std::unique_ptr<AVFormatContext, Close> probe(make_container(format));
+  AVStream* stream = allocated(avformat_new_stream(probe.get(), nullptr));
   check(avcodec_parameters_copy(stream->codecpar, &track), "cannot copy a track");
   stream->codecpar->codec_tag = 0;
   stream->time_base = {1, 1000};
-  check(avio_open(&trial->pb, "file:/dev/null", AVIO_FLAG_WRITE), "cannot open /dev/null");
-  const bool taken = avformat_write_header(trial.get(), nullptr) >= 0;
+  check(avio_open(&probe->pb, "file:/dev/null", AVIO_FLAG_WRITE), "cannot open /dev/null");
+  const bool taken = avformat_write_header(probe.get(), nullptr) >= 0;
   take_logged_error();
   return taken;
 }

@@ -15,17 +15,17 @@
 
 namespace ebbscale::client {
 
-class StreamJob {
+class Upscaling {
  public:
   // Opens the input. `in_step` is as SourceOptions has it.
-  StreamJob(const StreamOptions& options, bool in_step);
+  Upscaling(const StreamOptions& options, bool in_step);
 
   Source& source() { return source_; }
 
   // Meets the last refusals, begins `sink`, and says what is about to happen.
   void begin(const Destination& daemon, Sink& sink);
   // Streams every frame and finishes `sink`. If it throws, the account covers the frames done.
-  void run(Sink& sink);
+  void stream_to(Sink& sink);
 
   // Says what was done, after `headline`: "wrote 'a.mp4'".
   void say_summary(const std::string& headline, const Sink& sink) const;

@@ -1,4 +1,4 @@
-#include "client/commands/stream_job.h"
+#include "client/commands/upscaling.h"
 
 #include <fmt/core.h>
 
@@ -35,10 +35,10 @@ std::string rate_text(double mb_per_s) {
 
 }  // namespace
 
-StreamJob::StreamJob(const StreamOptions& options, bool in_step)
+Upscaling::Upscaling(const StreamOptions& options, bool in_step)
     : options_(options), source_(options.input, source_options(in_step)) {}
 
-SourceOptions StreamJob::source_options(bool in_step) {
+SourceOptions Upscaling::source_options(bool in_step) {
   SourceOptions part{.in_step = in_step, .note = [this](const std::string& text) { note(text); }};
   if (!options_.start.empty()) part.start_us = parse_time_us("--start", options_.start, 0);
   if (!options_.duration.empty()) {
@@ -48,13 +48,13 @@ SourceOptions StreamJob::source_options(bool in_step) {
 }
 
 // Notes wait until nothing more can be refused, so that a refusal is the only line.
-void StreamJob::note(const std::string& text) {
+void Upscaling::note(const std::string& text) {
   const std::lock_guard lock(notes_mutex_);
   notes_.push_back(text);
   if (begun_) say(text);
 }
 
-void StreamJob::begin(const Destination& daemon, Sink& sink) {
+void Upscaling::begin(const Destination& daemon, Sink& sink) {
   const v1::Status status =
       connection_.emplace(find_daemon(daemon, model_file(options_.model))).status();
   const VideoInfo& video = source_.video();
@@ -83,7 +83,7 @@ void StreamJob::begin(const Destination& daemon, Sink& sink) {
   begun_ = true;
 }
 
-void StreamJob::run(Sink& sink) {
+void Upscaling::stream_to(Sink& sink) {
   FrameStream stream(*connection_, settings_);
   const std::optional<double> length_s = source_.length_s();
   ProgressBar bar;
@@ -102,7 +102,7 @@ void StreamJob::run(Sink& sink) {
   elapsed_s_ = bar.elapsed_s();
 }
 
-void StreamJob::count(const v1::UpscaleReply& reply, const Trip& trip) {
+void Upscaling::count(const v1::UpscaleReply& reply, const Trip& trip) {
   ++frames_;
   link_.add(trip);
   if (reply.skipped()) {
@@ -121,7 +121,7 @@ void StreamJob::count(const v1::UpscaleReply& reply, const Trip& trip) {
       rate_text(slow_link_->needed_mb_per_s), rate_text(slow_link_->got_mb_per_s)));
 }
 
-void StreamJob::say_summary(const std::string& headline, const Sink& sink) const {
+void Upscaling::say_summary(const std::string& headline, const Sink& sink) const {
   if (frames_ == 0) return;
   std::string exits;
   for (std::size_t i = 0; i < frames_by_exit_.size(); ++i) {
@@ -139,7 +139,7 @@ void StreamJob::say_summary(const std::string& headline, const Sink& sink) const
 }
 
 // JSON has no NaN, so a mean over no frames is written as null.
-Json StreamJob::summary(const Sink& sink) const {
+Json Upscaling::summary(const Sink& sink) const {
   const AVCodecContext& encoder = sink.video().codec();
   const Shortfall rates = slow_link_.value_or(Shortfall{});
   return {{"width", encoder.width},
