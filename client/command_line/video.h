@@ -65,14 +65,25 @@ inline void add_play(CLI::App& app, SharedOptions& shared) {
 
 inline void add_eval(CLI::App& app, SharedOptions& shared) {
   const auto options = std::make_shared<EvalOptions>();
-  CLI::App& command = add_command(app, shared, "eval", "Score each exit of a model on pictures",
-                                  "  ebbscale eval ~/Pictures --model clean\n"
-                                  "  ebbscale eval Set5 --model mine.onnx --json");
+  CLI::App& command =
+      add_command(app, shared, "eval", "Score each exit of a model on clips or pictures",
+                  "  ebbscale eval holiday.mp4 --crf 23\n"
+                  "  ebbscale eval clips --crf 28 --frames 120 --json\n"
+                  "  ebbscale eval ~/Pictures --model clean\n"
+                  "  ebbscale eval Set5 --model mine.onnx --json");
   command
-      .add_option("DIR", options->folder, "Pictures to halve, or HR/ and LRx2/ folders of pairs")
+      .add_option("IN", options->input,
+                  "A clip or a picture, a folder of either, or HR/ and LRx2/ pairs")
       ->required()
       ->type_name("");
   add_model(command, options->model);
+  command
+      .add_option("--crf", options->crf, "Compress the halved clip by x264 (default 0, lossless)")
+      ->type_name("N");
+  command
+      .add_option("--frames", options->frames,
+                  "Score this many from each clip's start (default 48)")
+      ->type_name("N");
   command.callback([&shared, options] { run_eval(shared, *options); });
 }
 

@@ -2,127 +2,134 @@
 
 #include <fmt/core.h>
 
+#include <cmath>
+#include <utility>
+
 #include "client/commands/json.h"
-#include "client/quality/picture_set.h"
+#include "client/quality/clip.h"
+#include "client/quality/picture.h"
+#include "client/quality/scoring.h"
 #include "client/rpc/find_daemon.h"
-#include "client/rpc/models.h"
 #include "client/terminal/messages.h"
 #include "proto/ebbscale.pb.h"
 
 namespace ebbscale::client {
 namespace {
 
-struct ExitScore {
-  double psnr_db = 0;
-  double gpu_ms = 0;
+// What the output calls things.
+struct Words {
+  std::string example, frame, baseline;
 };
 
-struct Score {
-  double bicubic_psnr_db = 0;
-  std::vector<ExitScore> exits;
-};
-
-ExitScore score_exit(const Connection& connection, const std::string& model, int exit,
-                     const PicturePair& pair) {
-  v1::StreamSettings settings;
-  settings.set_model(model);
-  settings.set_exit(exit);
-  settings.set_width(pair.halved.width);
-  settings.set_height(pair.halved.height);
-  settings.set_layout(v1::LAYOUT_GREY);
-  settings.set_bit_depth(8);
-  v1::UpscaleRequest request;
-  request.mutable_frame()->set_pixels(pair.halved.pixels);
-  v1::UpscaleReply reply;
-  FrameStream stream(connection, settings);
-  stream.send(request);
-  stream.receive(reply);
-  stream.finish();
-
-  if (static_cast<int>(reply.exit()) != exit) {
-    throw std::runtime_error(fmt::format("the daemon ran exit {} in place of exit {}: {}",
-                                         reply.exit(), exit, reply.exit_reason()));
-  }
-  if (reply.frame().pixels().size() != pair.original.pixels.size()) {
-    throw std::runtime_error("the daemon sent a picture of the wrong size; is it another version?");
-  }
-  const Luma upscaled{pair.original.width, pair.original.height, reply.frame().pixels()};
-  return {psnr_db(upscaled, pair.original), reply.gpu_ms()};
+Words words_for(const Listing& listing) {
+  return listing.of_clips ? Words{"clip", "frame", "lanczos"}
+                          : Words{"picture", "picture", "bicubic"};
 }
 
-Score score_picture(const Connection& connection, const v1::ModelInfo& model,
-                    const PicturePair& pair) {
-  const Luma& original = pair.original;
-  Score score{psnr_db(resize_bicubic(pair.halved, original.width, original.height), original)};
-  for (int exit = 1; exit <= model.exits_size(); ++exit) {
-    score.exits.push_back(score_exit(connection, model.name(), exit, pair));
+ClipOptions clip_options(const EvalOptions& options) {
+  constexpr int highest_crf = 51;  // x264's, at 8 bits
+  ClipOptions clip;
+  clip.frames = options.frames.value_or(clip.frames);
+  clip.crf = options.crf.value_or(clip.crf);
+  if (clip.frames < 1) throw std::invalid_argument("--frames must be at least 1");
+  if (!(clip.crf >= 0 && clip.crf <= highest_crf)) {
+    throw std::invalid_argument(
+        fmt::format("--crf must be from 0, which is lossless, to {}", highest_crf));
   }
-  return score;
+  return clip;
 }
 
-Score mean_of(const std::vector<Score>& scores) {
-  Score mean{.exits = std::vector<ExitScore>(scores.front().exits.size())};
-  for (const Score& score : scores) {
-    mean.bicubic_psnr_db += score.bicubic_psnr_db / scores.size();
-    for (std::size_t i = 0; i < score.exits.size(); ++i) {
-      mean.exits[i].psnr_db += score.exits[i].psnr_db / scores.size();
-      mean.exits[i].gpu_ms += score.exits[i].gpu_ms / scores.size();
-    }
-  }
-  return mean;
-}
-
-Json to_json(const Score& score, const v1::ModelInfo& model) {
+// JSON has no NaN, so a missing SSIM is written as null.
+Json to_json(const Score& score, const v1::ModelInfo& model, const Words& words) {
   Json exits = Json::array();
-  for (int i = 0; i < model.exits_size(); ++i) {
+  for (int i = 0; const auto& [fidelity, gpu_ms] : score.exits) {
     exits.push_back({{"exit", i + 1},
                      {"macs_per_pixel", model.exits(i).macs_per_pixel()},
-                     {"psnr_db", score.exits[i].psnr_db},
-                     {"gain_db", score.exits[i].psnr_db - score.bicubic_psnr_db},
-                     {"gpu_ms", score.exits[i].gpu_ms}});
+                     {"psnr_db", fidelity.psnr_db},
+                     {"gain_db", fidelity.psnr_db - score.baseline.psnr_db},
+                     {"ssim", fidelity.ssim},
+                     {"gpu_ms", gpu_ms}});
+    ++i;
   }
-  return {{"bicubic_psnr_db", score.bicubic_psnr_db}, {"exits", exits}};
+  return {{words.baseline + "_psnr_db", score.baseline.psnr_db},
+          {words.baseline + "_ssim", score.baseline.ssim},
+          {"exits", exits}};
 }
 
-void print(const Score& mean, const v1::ModelInfo& model) {
-  fmt::print("{:<9}{:>10}{:>10}{:>10}{:>12}\n", "", "MACs/pixel", "PSNR dB", "gain dB",
-             "ms/picture");
-  fmt::print("{:<19}{:>10.2f}\n", "bicubic", mean.bicubic_psnr_db);
-  for (int i = 0; i < model.exits_size(); ++i) {
-    const ExitScore& exit = mean.exits[i];
-    fmt::print("exit {:<4}{:>10}{:>10.2f}{:>+10.2f}{:>12.1f}\n", i + 1,
-               model.exits(i).macs_per_pixel(), exit.psnr_db, exit.psnr_db - mean.bicubic_psnr_db,
-               exit.gpu_ms);
+std::string ssim_text(double ssim) { return std::isnan(ssim) ? "-" : fmt::format("{:.4f}", ssim); }
+
+void print_table(const Score& score, const v1::ModelInfo& model, const Words& words) {
+  fmt::print("{:<9}{:>10}{:>10}{:>10}{:>9}{:>12}\n", "", "MACs/pixel", "PSNR dB", "gain dB", "SSIM",
+             "ms/" + words.frame);
+  fmt::print("{:<19}{:>10.2f}{:>19}\n", words.baseline, score.baseline.psnr_db,
+             ssim_text(score.baseline.ssim));
+  for (int i = 0; const auto& [fidelity, gpu_ms] : score.exits) {
+    fmt::print("exit {:<4}{:>10}{:>10.2f}{:>+10.2f}{:>9}{:>12.1f}\n", i + 1,
+               model.exits(i).macs_per_pixel(), fidelity.psnr_db,
+               fidelity.psnr_db - score.baseline.psnr_db, ssim_text(fidelity.ssim), gpu_ms);
+    ++i;
   }
+  std::fflush(stdout);
+}
+
+void say_plan(const std::string& daemon, const Listing& listing, const ClipOptions& clip) {
+  std::string what = count_text(std::ssize(listing.files), words_for(listing).example);
+  if (listing.of_clips) what += clip.crf == 0 ? ", lossless" : fmt::format(", at CRF {}", clip.crf);
+  say(fmt::format("using {}: {}", daemon, what));
+  if (listing.left_out == 0) return;
+  const auto count = static_cast<std::int64_t>(listing.left_out);
+  say(listing.of_clips
+          ? "leaving out " + count_text(count, "picture")
+          : "leaving out " + count_text(count, "clip") + "; give --crf to score clips instead");
 }
 
 }  // namespace
 
 void run_eval(const SharedOptions& shared, const EvalOptions& options) {
-  const std::vector<PictureFiles> pictures = list_pictures(options.folder);
+  const ClipOptions clip = clip_options(options);
+  const Listing listing = list_examples(options.input, options.crf || options.frames);
+  const Words words = words_for(listing);
+  const auto load = [&](const ExampleFiles& files) {
+    return listing.of_clips ? load_clip(files.original, clip) : load_picture(files);
+  };
+  // An input that is of no use is refused before a daemon is started for it.
+  Example first = load(listing.files.front());
+
   const Connection connection = find_daemon(shared.daemon, model_file(options.model));
   const v1::Status status = connection.status();
   const v1::ModelInfo model = choose_model(status, options.model);
   const std::string model_label = options.model.empty() ? model.name() : options.model;
-  say(fmt::format("using {}, model {}, on {}: {}", connection.description(), model_label,
-                  status.device(), count_text(std::ssize(pictures), "picture")));
+  say_plan(
+      fmt::format("{}, model {}, on {}", connection.description(), model_label, status.device()),
+      listing, clip);
+  warm_up(connection, model, first);
 
   std::vector<Score> scores;
   Json each = Json::array();
-  for (const PictureFiles& files : pictures) {
-    const PicturePair pair = load_pair(files);
-    // A driver may finish compiling on a kernel's first run, which is not the picture's time.
-    if (scores.empty()) score_picture(connection, model, pair);
-    each.push_back({{"name", files.original.filename().string()}});
-    each.back().update(to_json(scores.emplace_back(score_picture(connection, model, pair)), model));
+  for (const ExampleFiles& files : listing.files) {
+    const Example example = scores.empty() ? std::exchange(first, {}) : load(files);
+    const Score& score = scores.emplace_back(score_example(connection, model, example));
+    const std::string name = files.original.filename();
+    const Luma& frame = example.originals.front();
+    each.push_back({{"name", name}, {"width", frame.width}, {"height", frame.height}});
+    if (listing.of_clips) each.back()["frames"] = example.originals.size();
+    each.back().update(to_json(score, model, words));
+    if (shared.json || !listing.of_clips) continue;
+    fmt::print("{}: {} of {}×{}\n", printable(name),
+               count_text(std::ssize(example.originals), "frame"), frame.width, frame.height);
+    print_table(score, model, words);
+    if (listing.files.size() > 1) fmt::print("\n");
   }
+
   if (shared.json) {
     Json result{{"model", model_label}};
-    result.update(to_json(mean_of(scores), model));
-    result["pictures"] = each;
+    if (listing.of_clips) result["crf"] = clip.crf;
+    result.update(to_json(mean_of(scores), model, words));
+    result[words.example + "s"] = each;
     print_json(result);
-  } else {
-    print(mean_of(scores), model);
+  } else if (!listing.of_clips || scores.size() > 1) {
+    if (listing.of_clips) fmt::print("mean of {} clips\n", scores.size());
+    print_table(mean_of(scores), model, words);
   }
 }
 

@@ -3,6 +3,7 @@
 #include <array>
 #include <stdexcept>
 
+#include "client/media/pack.h"
 #include "proto/ebbscale.pb.h"
 
 extern "C" {
@@ -40,11 +41,7 @@ Planes::Planes(const VideoInfo& video)
 }
 
 void Planes::pack(const AVFrame& frame, std::string& pixels) const {
-  const int size = av_image_get_buffer_size(sent_layout_, frame.width, frame.height, 1);
-  pixels.resize(size);
-  check(av_image_copy_to_buffer(reinterpret_cast<std::uint8_t*>(pixels.data()), size, frame.data,
-                                frame.linesize, sent_layout_, frame.width, frame.height, 1),
-        "cannot pack a frame");
+  pack_planes(frame, sent_layout_, pixels);
 }
 
 Frame Planes::unpack(const std::string& pixels, const AVFrame& source) {

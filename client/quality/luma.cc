@@ -60,17 +60,4 @@ Luma resize_bicubic(const Luma& picture, int width, int height) {
   return result;
 }
 
-double psnr_db(const Luma& a, const Luma& b) {
-  double squares = 0;
-  for (int y = psnr_border; y < a.height - psnr_border; ++y) {
-    for (int x = psnr_border; x < a.width - psnr_border; ++x) {
-      const int error = a.at(x, y) - b.at(x, y);
-      squares += error * error;
-    }
-  }
-  if (squares == 0) return highest_psnr_db;
-  const double mean = squares / (a.width - 2 * psnr_border) / (a.height - 2 * psnr_border);
-  return std::min(10 * std::log10(255 * 255 / mean), highest_psnr_db);
-}
-
 }  // namespace ebbscale::client

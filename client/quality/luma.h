@@ -1,4 +1,4 @@
-// The resizing and the score that super-resolution papers use, so that figures can be compared.
+// Grey pictures, resized as super-resolution papers do it, so that figures can be compared.
 #pragma once
 
 #include <string>
@@ -19,11 +19,5 @@ Luma crop(const Luma& picture, int width, int height);
 
 // MATLAB's imresize: bicubic with a = -0.5 and mirrored edges, antialiased when it shrinks.
 Luma resize_bicubic(const Luma& picture, int width, int height);
-
-inline constexpr int psnr_border = 2;
-inline constexpr double highest_psnr_db = 100;
-
-// Leaves out the border. Equal pictures score the highest PSNR, so that a mean stays finite.
-double psnr_db(const Luma& a, const Luma& b);
 
 }  // namespace ebbscale::client

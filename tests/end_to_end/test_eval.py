@@ -1,4 +1,4 @@
-"""`ebbscale eval`, against scores worked out here with Pillow."""
+"""`ebbscale eval` on pictures, against scores worked out here with Pillow."""
 
 import json
 
@@ -7,6 +7,7 @@ import pytest
 from media import psnr
 from PIL import Image
 from programs import SAMPLES
+from similarity import ssim
 
 
 def bicubic(picture, size):
@@ -36,7 +37,7 @@ def test_pictures_are_halved_and_scored_on_luma(daemon, tmp_path, photograph):
         even = luma.crop((0, 0, 128, 96))
         expected.append(score(bicubic(bicubic(even, (64, 48)), even.size), even))
 
-    result = json.loads(daemon.client("eval", tmp_path, "--json").stdout)
+    result = json.loads(daemon.client("eval", tmp_path, "--model", "clean", "--json").stdout)
 
     assert [picture["name"] for picture in result["pictures"]] == ["colour.png", "grey.bmp"]
     assert [p["bicubic_psnr_db"] for p in result["pictures"]] == pytest.approx(expected, abs=0.005)
@@ -45,7 +46,26 @@ def test_pictures_are_halved_and_scored_on_luma(daemon, tmp_path, photograph):
     deepest = result["exits"][-1]
     assert deepest["gain_db"] == pytest.approx(deepest["psnr_db"] - result["bicubic_psnr_db"])
     assert deepest["gain_db"] > 0
-    assert f"{deepest['psnr_db']:.2f}" in daemon.client("eval", tmp_path).stdout.splitlines()[-1]
+    table = daemon.client("eval", tmp_path, "--model", "clean").stdout
+    assert f"{deepest['psnr_db']:.2f}" in table.splitlines()[-1]
+
+
+def test_a_picture_scores_the_same_alone_as_after_a_like_one(daemon, tmp_path, photograph):
+    photograph.rotate(0.5).save(tmp_path / "a.png")
+    photograph.save(tmp_path / "b.png")
+
+    def last_scores(path):
+        picture = json.loads(daemon.client("eval", path, "--json").stdout)["pictures"][-1]
+        return picture["name"], [entry["psnr_db"] for entry in picture["exits"]]
+
+    assert last_scores(tmp_path) == last_scores(tmp_path / "b.png")
+
+
+def test_a_picture_smaller_than_the_window_has_no_ssim(daemon, tmp_path, photograph):
+    photograph.crop((0, 0, 64, 14)).save(strip := tmp_path / "strip.png")
+    result = json.loads(daemon.client("eval", strip, "--json").stdout)
+    assert result["bicubic_ssim"] is result["exits"][0]["ssim"] is None
+    assert daemon.client("eval", strip).stdout.splitlines()[1].split()[-1] == "-"
 
 
 def test_pairs_score_what_upscale_writes(daemon, tmp_path, photograph):
@@ -60,6 +80,8 @@ def test_pairs_score_what_upscale_writes(daemon, tmp_path, photograph):
     daemon.client("upscale", tmp_path / "LRx2/ax2.png", tmp_path / "out.png", "--exit", 2)
     written = Image.open(tmp_path / "out.png")
     assert result["exits"][1]["psnr_db"] == pytest.approx(score(written, original))
+    inner = (np.asarray(picture)[2:-2, 2:-2] for picture in (written, original))
+    assert result["exits"][1]["ssim"] == pytest.approx(ssim(*inner), abs=1e-5)
     plain = score(bicubic(half, original.size), original)
     assert result["bicubic_psnr_db"] == pytest.approx(plain, abs=0.005)
 

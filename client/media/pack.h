@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+
+#include "client/media/libav.h"
+
+namespace ebbscale::client {
+
+// Copies planes to `pixels`, one after another and with rows unpadded. `layout` is the frame's
+// own, or one that has only its first planes.
+void pack_planes(const AVFrame& frame, AVPixelFormat layout, std::string& pixels);
+
+}  // namespace ebbscale::client
