@@ -5,7 +5,7 @@
 #include <cstdlib>
 #include <stdexcept>
 
-#include "kernels/platform.h"
+#include "kernels/system/platform.h"
 #include "thermal/sysfs.h"
 
 namespace ebbscale::daemon {

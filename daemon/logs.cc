@@ -8,7 +8,7 @@
 #include <cstdio>
 #include <string>
 
-#include "kernels/platform.h"
+#include "kernels/system/platform.h"
 
 namespace ebbscale::daemon {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <spdlog/spdlog.h>
 
-#include "kernels/graph/onnx_loader.h"
-#include "kernels/graph/onnx_writer.h"
-#include "kernels/stamped_file.h"
+#include "kernels/onnx/loader.h"
+#include "kernels/onnx/writer.h"
+#include "kernels/system/stamped_file.h"
 
 namespace ebbscale::daemon {
 namespace {

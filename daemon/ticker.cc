@@ -12,9 +12,8 @@ constexpr std::chrono::milliseconds most_lag{200};
 
 Ticker::Ticker(std::chrono::duration<double> period, std::function<void()> tick)
     : thread_([period, tick = std::move(tick), stopped = stop_.get_future()] {
-        using Clock = std::chrono::steady_clock;
-        const auto step = std::chrono::duration_cast<Clock::duration>(period);
-        auto next = Clock::now() + step;
+        const auto step = std::chrono::duration_cast<std::chrono::steady_clock::duration>(period);
+        auto next = std::chrono::steady_clock::now() + step;
         while (stopped.wait_until(next) == std::future_status::timeout) {
           try {
             tick();
@@ -22,7 +21,8 @@ Ticker::Ticker(std::chrono::duration<double> period, std::function<void()> tick)
             spdlog::error("a periodic task failed: {}", error.what());
           }
           next += step;
-          if (next + most_lag < Clock::now()) next = Clock::now() + step;
+          if (next + most_lag < std::chrono::steady_clock::now())
+            next = std::chrono::steady_clock::now() + step;
         }
       }) {}
 

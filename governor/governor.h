@@ -38,7 +38,7 @@ struct Record {
   FrameTally frames;
   Plan next;  // what a frame would have got then
   std::optional<Outlook> outlook;
-  std::string trial_policy;  // if one stood in for the daemon's own
+  std::string stand_in_policy;  // if one stood in for the daemon's own
 };
 
 // Traces are bulky, so a history keeps them for its last minute. Call this after adding a record.

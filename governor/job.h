@@ -41,6 +41,16 @@ struct Job {
   std::optional<Seconds> deadline() const {
     return asked_deadline || !live() ? asked_deadline : Seconds(1 / fps);
   }
+  // A frame waits from its arrival to its start. Only a live frame's deadline runs meanwhile.
+  Seconds deadline_spent(Seconds waited) const { return live() ? waited : Seconds(0); }
+  // A frame that fell due before it could begin is given up, unless its exit is pinned. The
+  // nanosecond is for rounding, where a frame could begin just as the next arrives.
+  bool drops(Seconds waited) const {
+    return live() && !pinned_exit && is_late(waited, Seconds(1e-9));
+  }
+  bool is_late(Seconds waited, Seconds took) const {
+    return deadline_spent(waited) + took > deadline().value_or(Seconds::max());
+  }
   bool operator==(const Job&) const = default;
 };
 

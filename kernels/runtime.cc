@@ -1,9 +1,9 @@
 #include "kernels/runtime.h"
 
-#include "kernels/crash_note.h"
-#include "kernels/self_check.h"
-#include "kernels/stamped_file.h"
-#include "kernels/tuning.h"
+#include "kernels/network/tuning.h"
+#include "kernels/reference/self_check.h"
+#include "kernels/system/crash_note.h"
+#include "kernels/system/stamped_file.h"
 
 namespace ebbscale::kernels {
 

@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <string>
 
-#include "kernels/frame_pass.h"
+#include "kernels/frames/session.h"
 
 namespace ebbscale::kernels {
 

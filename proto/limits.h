@@ -13,6 +13,10 @@ inline constexpr int max_short_side = 2304;
 inline constexpr int max_request_bytes = max_long_side * max_short_side * 3 * 2 + 1024;
 inline constexpr int max_reply_bytes = 4 * max_request_bytes;
 
+// One arriving, one on the device and one leaving. With these unanswered the daemon stops reading,
+// so a client that floods or stalls holds no more than this, and a further frame would wait unseen.
+inline constexpr int most_frames_in_flight = 3;
+
 inline constexpr double least_live_fps = 0.01;
 inline constexpr double most_live_fps = 1000;
 

@@ -59,10 +59,11 @@ std::vector<PlannedRun> plan_runs(const ExperimentOptions& options) {
   return plan;
 }
 
-// Frames some way apart, so that they differ and a black opening is not all that is seen.
+// Frames in a row, so that a model with history finds real motion; and the last of the first few
+// seconds, so that a black opening is not all that is seen.
 v1::LoopRequest read_request(const ExperimentOptions& options) {
   constexpr int most_frames = 8;
-  constexpr int frames_apart = 15;
+  constexpr int frames_read = 120;
   Source source(options.input, {});
   const Planes planes(source.video());
   v1::LoopRequest request;
@@ -72,11 +73,12 @@ v1::LoopRequest read_request(const ExperimentOptions& options) {
   request.set_cooled_to_c(options.cool_to_c);
   for (int seen = 0; const auto item = source.next();) {
     const Frame* frame = std::get_if<Frame>(&*item);
-    if (!frame || seen++ % frames_apart != 0) continue;
+    if (!frame) continue;
     planes.pack(**frame, *request.add_frames());
-    const bool room =
-        request.ByteSizeLong() + request.frames(0).size() + 512 < proto::max_request_bytes;
-    if (!room || request.frames_size() == most_frames) break;
+    const bool fits = request.ByteSizeLong() + 512 < proto::max_request_bytes;
+    if (!fits || request.frames_size() > most_frames)
+      request.mutable_frames()->DeleteSubrange(0, 1);
+    if (++seen == frames_read) break;
   }
   return request;
 }

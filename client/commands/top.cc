@@ -12,7 +12,6 @@
 namespace ebbscale::client {
 namespace {
 
-using Clock = std::chrono::steady_clock;
 using namespace std::chrono_literals;
 
 // The daemon's readings. One thread follows them while another draws them.
@@ -23,7 +22,7 @@ class Feed {
         dashboard_(connection_.description(), connection_.status()) {
     const v1::History history = connection_.history();
     for (const v1::Sample& sample : history.samples()) dashboard_.add(sample);
-    heard_ = Clock::now();
+    heard_ = std::chrono::steady_clock::now();
     following_ = std::async(std::launch::async, [this] { follow(); });
   }
   Feed(const Feed&) = delete;
@@ -37,23 +36,24 @@ class Feed {
 
   std::vector<Line> lines(ScreenSize size) {
     const std::lock_guard lock(mutex_);
-    return dashboard_.lines(size, std::chrono::duration<double>(Clock::now() - heard_).count());
+    return dashboard_.lines(
+        size, std::chrono::duration<double>(std::chrono::steady_clock::now() - heard_).count());
   }
 
  private:
   void follow() {
-    Clock::time_point asked = Clock::now();
+    std::chrono::steady_clock::time_point asked = std::chrono::steady_clock::now();
     connection_.watch([&](const v1::Sample& sample) {
       // A simulated phone may send hundreds of samples a second.
       std::optional<v1::Status> status;
-      if (Clock::now() > asked + 500ms) {
+      if (std::chrono::steady_clock::now() > asked + 500ms) {
         status = connection_.status();
-        asked = Clock::now();
+        asked = std::chrono::steady_clock::now();
       }
       const std::lock_guard lock(mutex_);
       if (status) dashboard_.set_status(*status);
       dashboard_.add(sample);
-      heard_ = Clock::now();
+      heard_ = std::chrono::steady_clock::now();
       return true;
     });
   }
@@ -61,7 +61,7 @@ class Feed {
   Connection connection_;
   std::mutex mutex_;
   Dashboard dashboard_;
-  Clock::time_point heard_;
+  std::chrono::steady_clock::time_point heard_;
   std::future<void> following_;  // last, so that the thread ends first
 };
 

@@ -8,6 +8,7 @@
 #include "client/media/input/source.h"
 #include "client/pipeline/link_meter.h"
 #include "proto/ebbscale.pb.h"
+#include "proto/limits.h"
 
 namespace ebbscale::client {
 
@@ -39,10 +40,12 @@ class InFlight {
   void abandon();
 
  private:
-  // The daemon takes this many at once. One more would wait for it unseen, as if on the link.
+  // Packets of other tracks count too, so this bounds memory where frames are far apart.
   static constexpr std::size_t most_entries = 1024;
 
-  bool full() const { return frames_ >= most_frames_in_flight || entries_.size() >= most_entries; }
+  bool full() const {
+    return frames_ >= proto::most_frames_in_flight || entries_.size() >= most_entries;
+  }
   bool first_is_ready() const;
 
   std::mutex mutex_;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "proto/limits.h"
+
 namespace ebbscale::client {
 namespace {
 
@@ -39,7 +41,7 @@ std::optional<Shortfall> LinkMeter::shortfall(double fps) const {
   const auto longest = std::ranges::max_element(recent_, {}, &Share::time);
   Share usual;
   for (auto share = recent_.begin(); share != recent_.end(); ++share) {
-    if (share < longest || share - longest >= most_frames_in_flight) usual.add(*share);
+    if (share < longest || share - longest >= proto::most_frames_in_flight) usual.add(*share);
   }
   const Shortfall rates{1e-6 * longest->bytes * fps, usual.mb_per_s()};
   if (rates.got_mb_per_s >= rates.needed_mb_per_s || usual.time < usual.on_device) {

@@ -11,8 +11,6 @@ namespace ebbscale::client {
 using Seconds = std::chrono::duration<double>;
 using Instant = std::chrono::time_point<std::chrono::steady_clock, Seconds>;
 
-inline constexpr int most_frames_in_flight = 3;
-
 // One frame's way to the daemon and back.
 struct Trip {
   Instant due;  // when it should have been sent

@@ -69,7 +69,7 @@ std::vector<double> ClockControl::table_mhz() const {
 
 void ClockControl::set(double mhz) {
   const std::scoped_lock lock(mutex_);
-  last_set_ = Clock::now();
+  last_set_ = std::chrono::steady_clock::now();
   if (clocks_.empty() || last_set_ < paused_until_) return;
   const double share = mhz / clocks_.front().device().top_mhz();
   const auto mhz_of = [&](const thermal::HeldClock& clock) {
@@ -82,7 +82,7 @@ void ClockControl::set(double mhz) {
   }
   if (!update_journal()) return pause("the journal cannot be written; check the state folder");
   try {
-    for (auto& clock : clocks_) clock.set(mhz_of(clock), Clock::now());
+    for (auto& clock : clocks_) clock.set(mhz_of(clock), std::chrono::steady_clock::now());
     note_.clear();
     if (std::ranges::any_of(clocks_, [](auto& clock) { return clock.misses() >= most_misses; })) {
       pause("the driver does not keep what is written");
@@ -99,20 +99,20 @@ void ClockControl::release() {
 
 void ClockControl::release_if_idle() {
   const std::scoped_lock lock(mutex_);
-  if (Clock::now() - last_set_ > release_after) give_back();
+  if (std::chrono::steady_clock::now() - last_set_ > release_after) give_back();
 }
 
 void ClockControl::amend(thermal::Reading& reading) {
   const std::scoped_lock lock(mutex_);
   if (clocks_.empty()) return;
-  for (auto& clock : clocks_) clock.look(Clock::now());
+  for (auto& clock : clocks_) clock.look(std::chrono::steady_clock::now());
   update_journal();
 
   const thermal::HeldClock& first = clocks_.front();
   reading.gpu_cap_mhz = first.cap_mhz();
   const bool capped = *reading.gpu_cap_mhz < first.device().top_mhz();
   if (!first.device().is_adreno()) reading.throttled = capped || reading.os_status > 0;
-  reading.clock_refused = Clock::now() < paused_until_ || !first.can_take();
+  reading.clock_refused = std::chrono::steady_clock::now() < paused_until_ || !first.can_take();
 }
 
 ClockReport ClockControl::report() const {
@@ -141,7 +141,7 @@ bool ClockControl::update_journal() {
 void ClockControl::give_back() {
   for (auto& clock : clocks_) {
     try {
-      if (clock.original()) clock.release(Clock::now());
+      if (clock.original()) clock.release(std::chrono::steady_clock::now());
     } catch (const std::system_error& error) {
       const std::string note = std::string(error.what()) + ", to restore it; run ebbscaled restore";
       if (std::exchange(note_, note) != note) spdlog::warn("{}", note);
@@ -153,7 +153,7 @@ void ClockControl::give_back() {
 void ClockControl::pause(const std::string& cause) {
   spdlog::warn("not setting clocks for {} s: {}", pause_time.count(), cause);
   note_ = cause;
-  paused_until_ = Clock::now() + pause_time;
+  paused_until_ = std::chrono::steady_clock::now() + pause_time;
   give_back();
 }
 

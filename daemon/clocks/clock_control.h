@@ -41,8 +41,6 @@ class ClockControl {
   ClockReport report() const;
 
  private:
-  using Clock = std::chrono::steady_clock;
-
   void choose_devices(const Config& config, const std::vector<std::string>& patterns);
   // These need the mutex held.
   bool update_journal();
@@ -55,8 +53,8 @@ class ClockControl {
   std::vector<thermal::HeldClock> clocks_;
   ClockJournal::Originals journalled_;
   std::string note_;
-  Clock::time_point last_set_;
-  Clock::time_point paused_until_;
+  std::chrono::steady_clock::time_point last_set_;
+  std::chrono::steady_clock::time_point paused_until_;
 };
 
 }  // namespace ebbscale::daemon

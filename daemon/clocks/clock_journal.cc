@@ -6,7 +6,7 @@
 #include <sstream>
 #include <vector>
 
-#include "kernels/stamped_file.h"
+#include "kernels/system/stamped_file.h"
 #include "thermal/sysfs.h"
 
 namespace ebbscale::daemon {

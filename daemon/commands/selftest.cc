@@ -4,15 +4,14 @@
 #include <set>
 
 #include "daemon/commands/commands.h"
-#include "daemon/commands/kernel_label.h"
-#include "kernels/graph/onnx_loader.h"
-#include "kernels/self_check.h"
-#include "kernels/tuning.h"
+#include "kernels/network/tuning.h"
+#include "kernels/onnx/loader.h"
+#include "kernels/reference/self_check.h"
 
 namespace ebbscale::daemon {
 namespace {
 
-using kernels::Trial;
+using kernels::VariantTime;
 
 void print_device(const kernels::DeviceInfo& device) {
   const auto yes_no = [](bool yes) { return yes ? "yes" : "no"; };
@@ -39,29 +38,28 @@ double bytes_per_pixel(const kernels::Family& family, const kernels::Graph& grap
   return total;
 }
 
-void print_trials(const kernels::Family& family, const kernels::Graph& graph,
-                  std::vector<Trial> trials) {
-  std::ranges::sort(trials, {},
-                    [](auto& t) { return std::pair(t.layer, t.nanoseconds_per_pixel); });
-  constexpr std::string_view variant_columns = "{:<16}{:<9}{:<12}{:<7}";
+void print_times(const kernels::Family& family, const kernels::Graph& graph,
+                 std::vector<VariantTime> timed) {
+  std::ranges::sort(timed, {}, [](auto& t) { return std::pair(t.layer, t.nanoseconds_per_pixel); });
+  constexpr std::string_view variant_columns = "{:<19}{:<9}{:<12}{:<7}";
   fmt::print("{}{:>6}{:>13}{:>7}{:>10}\n",
              fmt::format(variant_columns, "kernel", "tile", "work-group", "weights"), "MACs",
              "image reads", "bytes", "ns/pixel");
   // For a layer with few weights, two variants can come to the same kernel.
   std::set<std::pair<int, std::string>> shown;
   int previous = -1;
-  for (const Trial& trial : trials) {
-    const kernels::Layer& layer = graph.layers[trial.layer];
-    const auto recipe = family.layer(graph, layer, kernels::Precision::normal, trial.variant.tile);
+  for (const VariantTime& each : timed) {
+    const kernels::Layer& layer = graph.layers[each.layer];
+    const auto recipe = family.layer(graph, layer, kernels::Precision::normal, each.variant.tile);
     const std::string variant =
-        fmt::format(variant_columns, kernel_label(layer), tile_label(trial.tile),
-                    fmt::format("{}x{}", trial.work_group[0], trial.work_group[1]),
+        fmt::format(variant_columns, layer_label(layer), tile_label(each.tile),
+                    fmt::format("{}x{}", each.work_group[0], each.work_group[1]),
                     recipe.weight_image_rows > 0 ? "image" : "buffer");
-    if (!shown.emplace(trial.layer, variant).second) continue;
-    const bool best = std::exchange(previous, trial.layer) != trial.layer;
+    if (!shown.emplace(each.layer, variant).second) continue;
+    const bool best = std::exchange(previous, each.layer) != each.layer;
     fmt::print("{}{:>6}{:>13.1f}{:>7.0f}{:>10.2f}{}\n", variant, layer.macs_per_pixel,
-               recipe.image_reads_per_pixel, bytes_per_pixel(family, graph, trial.layer),
-               trial.nanoseconds_per_pixel, best ? "  fastest" : "");
+               recipe.image_reads_per_pixel, bytes_per_pixel(family, graph, each.layer),
+               each.nanoseconds_per_pixel, best ? "  fastest" : "");
   }
 }
 
@@ -80,9 +78,9 @@ bool test_family(kernels::Runtime& runtime, const std::shared_ptr<const kernels:
   fmt::print("\nThe {} kernels\n", family->name());
   try {
     kernels::Lane lane = runtime.make_lane();
-    const auto trials = time_variants(runtime.programs(), lane, family, graph);
-    const kernels::Network network(runtime.programs(), family, graph, fastest(graph, trials));
-    print_trials(*family, graph, trials);
+    const auto timed = time_variants(runtime.programs(), lane, family, graph);
+    const kernels::Network network(runtime.programs(), family, graph, fastest(graph, timed));
+    print_times(*family, graph, timed);
     return print_checks(check_network(lane, network));
   } catch (const std::runtime_error& error) {
     fmt::print("FAILED: {}\n", error.what());

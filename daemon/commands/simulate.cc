@@ -9,13 +9,13 @@
 #include "daemon/commands/simulate_summary.h"
 #include "daemon/folders.h"
 #include "daemon/heat/job.h"
-#include "daemon/heat/telemetry.h"
 #include "daemon/rpc/stream_settings.h"
+#include "daemon/rpc/telemetry.h"
 #include "governor/policies/bands_policy.h"
 #include "governor/policies/by_name.h"
 #include "governor/policies/fixed_policy.h"
 #include "governor/simulation/run.h"
-#include "kernels/graph/onnx_loader.h"
+#include "kernels/onnx/loader.h"
 #include "proto/ebbscale.pb.h"
 
 namespace ebbscale::daemon {

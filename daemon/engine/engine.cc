@@ -3,6 +3,7 @@
 #include <spdlog/spdlog.h>
 
 #include <algorithm>
+#include <array>
 
 #include "daemon/boot_clock.h"
 
@@ -12,10 +13,19 @@ namespace {
 // With no stream open for this long, the frame memory goes back to the system.
 constexpr std::chrono::seconds idle_time{5};
 
+// What a frame could take on the slowest device that is worth using.
+governor::Seconds slowest_time(const StreamSpec& spec) {
+  const double macs_per_second = spec.model->network.family().name() == "plain" ? 1e8 : 1e9;
+  const int exit = spec.job.pinned_exit.value_or(spec.job.deepest_exit());
+  return governor::Seconds(spec.job.exits[exit - 1].macs_per_pixel *
+                           static_cast<double>(spec.job.pixels) / macs_per_second);
+}
+
 }  // namespace
 
 Engine::Engine(kernels::Lane lane, Launcher& launcher, Heat& heat, governor::Seconds hang_timeout)
-    : runner_(std::move(lane), launcher, heat),
+    : lane_(std::move(lane)),
+      launcher_(launcher),
       heat_(heat),
       hang_timeout_(hang_timeout),
       watchdog_(hang_timeout, [this](const std::string& cause) { fail_every_frame(cause); }),
@@ -30,44 +40,29 @@ Engine::~Engine() {
   thread_.join();
 }
 
-std::optional<Engine::StreamId> Engine::open(StreamSpec spec) {
+std::optional<StreamId> Engine::open(StreamSpec spec) {
   const std::scoped_lock lock(mutex_);
-  if (streams_.size() >= max_streams) return std::nullopt;
-  spec.job.stream = next_id_;
-  streams_[next_id_].spec = std::make_shared<const StreamSpec>(std::move(spec));
-  return next_id_++;
+  if (scheduler_.open_streams() >= max_streams) return std::nullopt;
+  return scheduler_.open(std::move(spec));
 }
 
-void Engine::submit(StreamId id, Pixels pixels, Receiver receiver) {
+void Engine::submit(StreamId id, Frame frame) {
   const std::scoped_lock lock(mutex_);
-  if (!hang_.empty()) return receiver({.error = hang_});
-  Stream& stream = streams_.at(id);
-  // A stream earns no credit by being idle.
-  stream.served = std::max(stream.served, served_level_);
-  Clock::time_point arrival = Clock::now();
-  // A frame that comes on the heels of a dropped one was held up behind it, and is old too.
-  if (const governor::Job& job = stream.spec->job; job.live() && stream.last_arrival) {
-    const auto period = ticks(governor::Seconds(1 / job.fps));
-    if (arrival - stream.last_drop < period / 4) {
-      arrival = std::min(arrival, *stream.last_arrival + period);
-    }
-  }
-  stream.jobs.push_back({{std::move(pixels), arrival, !stream.last_arrival}, std::move(receiver)});
-  stream.last_arrival = arrival;
+  if (!hang_.empty()) return frame.receiver({.error = hang_});
+  scheduler_.add(id, std::move(frame), steady_clock::now());
   changed_.notify_one();
 }
 
-void Engine::close(StreamId stream) {
+void Engine::close(StreamId id) {
   const std::scoped_lock lock(mutex_);
-  streams_.erase(stream);
-  heat_.end_stream(stream);
+  scheduler_.close(id);
   changed_.notify_one();
 }
 
 EngineCounts Engine::counts() const {
   const std::scoped_lock lock(mutex_);
   EngineCounts counts = counts_;
-  counts.streams = static_cast<int>(streams_.size());
+  counts.streams = scheduler_.open_streams();
   return counts;
 }
 
@@ -76,33 +71,27 @@ std::string Engine::fault() const {
   return hang_.empty() && failure_ ? "a frame failed: " + failure_->cause : hang_;
 }
 
-std::optional<Engine::StreamId> Engine::least_served() const {
-  const auto now = Clock::now();
-  std::optional<StreamId> best;
+std::optional<StreamId> Engine::closed_stream() const {
   for (const auto& [id, stream] : streams_) {
-    if (stream.jobs.empty() || stream.rest_until > now) continue;
-    if (!best || stream.served < streams_.at(*best).served) best = id;
+    if (!scheduler_.is_open(id)) return id;
   }
-  return best;
+  return std::nullopt;
 }
 
-void Engine::wait_for_work(std::unique_lock<std::mutex>& lock) {
-  auto due = failure_ ? failure_->check_at : Clock::time_point::max();
-  for (const auto& [id, stream] : streams_) {
-    if (!stream.jobs.empty()) due = std::min(due, stream.rest_until);
-  }
-  if (due != Clock::time_point::max()) {
+void Engine::wait_for_work(Lock& lock) {
+  const Instant due =
+      std::min(failure_ ? failure_->check_at : Instant::max(), scheduler_.next_turn());
+  if (due != Instant::max()) {
     changed_.wait_until(lock, due);
-  } else if (!streams_.empty() || !runner_.holds_memory()) {
+  } else if (scheduler_.open_streams() > 0 || lane_.arena.activation_bytes() == 0) {
     changed_.wait(lock);
   } else if (changed_.wait_for(lock, idle_time) == std::cv_status::timeout) {
-    watched(lock, {}, [&] { runner_.release_memory(); });
+    watched(lock, {}, [&] { lane_.arena.release(); });
   }
 }
 
 // Whatever calls the driver does so in here.
-void Engine::watched(std::unique_lock<std::mutex>& lock, governor::Seconds slowest,
-                     const std::function<void()>& work) {
+void Engine::watched(Lock& lock, governor::Seconds slowest, const std::function<void()>& work) {
   lock.unlock();
   watchdog_.begin(slowest);
   work();
@@ -112,54 +101,54 @@ void Engine::watched(std::unique_lock<std::mutex>& lock, governor::Seconds slowe
 }
 
 void Engine::run() {
-  std::unique_lock lock(mutex_);
+  Lock lock(mutex_);
   while (!stopping_) {
-    if (failure_ && failure_->check_at <= Clock::now()) {
+    if (const auto id = closed_stream()) {
+      watched(lock, {}, [&] { streams_.erase(*id); });
+    } else if (failure_ && failure_->check_at <= steady_clock::now()) {
       check_device(lock);
-    } else if (const auto id = least_served()) {
-      run_next_frame(lock, *id);
+    } else if (auto turn = scheduler_.take_turn(steady_clock::now())) {
+      run_frame(lock, *std::move(turn));
     } else {
       wait_for_work(lock);
     }
   }
+  watched(lock, {}, [&] { streams_.clear(); });
 }
 
-void Engine::run_next_frame(std::unique_lock<std::mutex>& lock, StreamId id) {
-  Stream& stream = streams_.at(id);
-  const auto spec = stream.spec;
-  const WaitingFrame frame = std::move(stream.jobs.front().frame);
-  awaiting_ = std::move(stream.jobs.front().receiver);
-  stream.jobs.pop_front();
-  served_level_ = stream.served;
-
+void Engine::run_frame(Lock& lock, Scheduler::Turn turn) {
+  const StreamSpec& spec = *turn.spec;
+  const StreamId id = spec.job.stream;
+  awaiting_ = std::move(turn.waiting.frame.receiver);
   const governor::Seconds start = since_boot();
   FrameResult result;
-  watched(lock, slowest_time(*spec), [&] { result = runner_.run(*spec, frame); });
+  watched(lock, slowest_time(spec), [&] {
+    result =
+        streams_.try_emplace(id, spec, lane_, launcher_, heat_).first->second.run(turn.waiting);
+  });
 
   if (result.error.empty()) {
     log_.add({id, start, result.reason, result.skipped, result.outcome, std::move(result.batches)});
     if (!result.skipped) failure_.reset();
   } else if (!failure_) {
-    failure_ = {result.error, spec->model, Clock::now() + ticks(hang_timeout_)};
+    failure_ = {result.error, spec.model, steady_clock::now() + ticks(hang_timeout_)};
   }
-  if (streams_.contains(id)) {
-    Stream& still_open = streams_.at(id);
-    still_open.served += result.outcome.gpu_time;
-    still_open.rest_until = result.rest_until;
-    if (result.skipped) still_open.last_drop = Clock::now();
-  } else {
-    heat_.end_stream(id);
-  }
+  scheduler_.end_turn(id, result, steady_clock::now());
   if (!awaiting_) return;  // it was given up as hung
   count(result);
   std::exchange(awaiting_, nullptr)(std::move(result));
 }
 
 // A failure may have been the frame's own, or it may have cost the context.
-void Engine::check_device(std::unique_lock<std::mutex>& lock) {
+void Engine::check_device(Lock& lock) {
   const Failure failure = *failure_;
   watched(lock, {}, [&] {
-    if (!runner_.works(*failure.model)) give_up_on_the_gpu(failure.cause);
+    try {
+      kernels::Session(lane_, failure.model->network, {1, 1})
+          .upscale(1, std::array<std::uint8_t, 1>{});
+    } catch (const std::runtime_error&) {
+      give_up_on_the_gpu(failure.cause);
+    }
   });
   failure_.reset();
 }
@@ -170,9 +159,7 @@ void Engine::fail_every_frame(const std::string& cause) {
   const std::scoped_lock lock(mutex_);
   hang_ = cause;
   if (awaiting_) std::exchange(awaiting_, nullptr)({.error = cause});
-  for (auto& [id, stream] : streams_) {
-    for (const Job& job : std::exchange(stream.jobs, {})) job.receiver({.error = cause});
-  }
+  for (const Frame& frame : scheduler_.take_all()) frame.receiver({.error = cause});
 }
 
 void Engine::count(const FrameResult& result) {

@@ -1,21 +1,35 @@
-// The one thread that owns the OpenCL queue. It never touches a socket or waits for a client.
+// Runs every stream's frames, one at a time, on the one thread that owns the OpenCL queue.
+//
+// The problem: frames come from gRPC's threads, which must not block. A call into the driver may
+// take seconds, or never return. And the governor can only steer a device that does one thing at a
+// time.
+//
+// The use: open() a stream, submit() its frames, close() it. Any thread may, and none of the three
+// waits for the device. Each frame's receiver is called once, in order, unless the stream is closed
+// before the frame starts.
+//
+// The rules:
+// - The engine's thread never touches a socket or waits for a client.
+// - It alone makes, uses and destroys a Stream, and so alone calls the driver for one. It does so
+//   inside watched(), with the lock released and the watchdog running.
+// - If the driver hangs, the watchdog's thread fails the running frame and all that wait. Later
+//   frames fail at once, until the call returns or the watchdog ends the process.
+// - Locks are taken in this order: an UpscaleCall's or the Watchdog's; the engine's; whatever a
+//   receiver takes (the Courier's, a FrameLoop's) or the FrameLog's. Heat's, then ClockControl's,
+//   are never taken under the engine's.
 #pragma once
 
 #include <condition_variable>
-#include <cstdint>
-#include <deque>
-#include <functional>
 #include <map>
-#include <memory>
 #include <mutex>
 #include <optional>
-#include <string>
 #include <thread>
-#include <vector>
 
 #include "daemon/engine/frame_log.h"
-#include "daemon/engine/frame_runner.h"
+#include "daemon/engine/scheduler.h"
+#include "daemon/engine/stream.h"
 #include "daemon/engine/watchdog.h"
+#include "daemon/models.h"
 
 namespace ebbscale::daemon {
 
@@ -29,20 +43,15 @@ struct EngineCounts {
 class Engine {
  public:
   static constexpr int max_streams = 8;
-  using StreamId = std::uint64_t;
-  using Pixels = std::shared_ptr<const std::string>;
-  // Called once a frame, with the engine's lock held, so it must not block.
-  using Receiver = std::function<void(FrameResult)>;
 
   Engine(kernels::Lane lane, Launcher& launcher, Heat& heat, governor::Seconds hang_timeout);
   ~Engine();
 
   // Nothing if max_streams are open.
   std::optional<StreamId> open(StreamSpec spec);
-  // A stream's frames are done in order.
-  void submit(StreamId id, Pixels pixels, Receiver receiver);
+  void submit(StreamId id, Frame frame);
   // Drops the stream's waiting frames. One that has started still reaches its receiver.
-  void close(StreamId stream);
+  void close(StreamId id);
 
   EngineCounts counts() const;
   // Empty while the device works.
@@ -50,46 +59,37 @@ class Engine {
   const FrameLog& log() const { return log_; }
 
  private:
-  struct Job {
-    WaitingFrame frame;
-    Receiver receiver;
-  };
+  using Lock = std::unique_lock<std::mutex>;
+
   // The first since a frame last came out right.
   struct Failure {
     std::string cause;
     const Model* model;
-    Clock::time_point check_at;
-  };
-  struct Stream {
-    std::shared_ptr<const StreamSpec> spec;
-    std::deque<Job> jobs;
-    Milliseconds served{};  // the device's time, shared out evenly
-    Clock::time_point rest_until;
-    std::optional<Clock::time_point> last_arrival;
-    Clock::time_point last_drop;
+    Instant check_at;
   };
 
   void run();
-  std::optional<StreamId> least_served() const;
-  void wait_for_work(std::unique_lock<std::mutex>& lock);
-  void watched(std::unique_lock<std::mutex>& lock, governor::Seconds slowest,
-               const std::function<void()>& work);
-  void run_next_frame(std::unique_lock<std::mutex>& lock, StreamId id);
-  void check_device(std::unique_lock<std::mutex>& lock);
+  std::optional<StreamId> closed_stream() const;
+  void wait_for_work(Lock& lock);
+  void watched(Lock& lock, governor::Seconds slowest, const std::function<void()>& work);
+  void run_frame(Lock& lock, Scheduler::Turn turn);
+  void check_device(Lock& lock);
   void fail_every_frame(const std::string& cause);
   void count(const FrameResult& result);
 
-  FrameRunner runner_;
+  // The engine's thread's own.
+  kernels::Lane lane_;
+  Launcher& launcher_;
   Heat& heat_;
   governor::Seconds hang_timeout_;
+  std::map<StreamId, Stream> streams_;  // each from its first frame on
+
   mutable std::mutex mutex_;
   std::condition_variable changed_;
-  std::map<StreamId, Stream> streams_;
-  StreamId next_id_ = 0;
-  Milliseconds served_level_{};  // what the latest frame's stream had been served before it
+  Scheduler scheduler_;
   EngineCounts counts_;
   FrameLog log_;
-  Receiver awaiting_;  // the frame that is on the device
+  std::function<void(FrameResult)> awaiting_;  // the frame that is on the device
   std::optional<Failure> failure_;
   std::string hang_;  // its cause, while it lasts
   bool stopping_ = false;

@@ -6,8 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "daemon/launch/launcher.h"
-#include "governor/frame.h"
+#include "daemon/engine/frames.h"
 
 namespace ebbscale::daemon {
 

@@ -49,33 +49,20 @@ std::unique_ptr<governor::Policy> Heat::make_policy(const std::string& name) {
   return governor::make_policy(name, settings);
 }
 
-Heat::RunningTrial Heat::begin_trial(Trial& trial) {
+Heat::StandingIn Heat::admit(StandIn& stand_in) {
   const std::scoped_lock lock(mutex_);
-  if (trial_) return nullptr;
-  trial_ = &trial;
-  return {trial_, [this](const Trial* own) {
+  if (coming_ || stand_in_) return nullptr;
+  coming_ = &stand_in;
+  return {coming_, [this](const StandIn* own) {
             const std::scoped_lock ending(mutex_);
-            if (trial_ == own) end_trial();
+            if (coming_ == own) coming_ = nullptr;
+            if (stand_in_ == own) dismiss_stand_in();
           }};
 }
 
-void Heat::advance_trial(governor::Record record) {
-  if (!trial_->start) {
-    trial_->start = record.time;
-    use_policy(trial_->policy, "for");
-    record = governor_.take_record(shown_job_);  // the same readings, with none of the old frames
-  }
-  record.time -= *trial_->start;
-  record.frames.traces.clear();
-  // Samples are only about a second apart.
-  const bool last = record.time + thermal::Seconds(0.5) > trial_->duration;
-  trial_->records.add(std::move(record));
-  if (last) end_trial();
-}
-
-void Heat::end_trial() {
-  if (trial_->start) use_policy(label_.policy, "after");
-  std::exchange(trial_, nullptr)->over = true;
+void Heat::dismiss_stand_in() {
+  use_policy(label_.policy, "after");
+  std::exchange(stand_in_, nullptr)->end();
 }
 
 void Heat::use_policy(const std::string& name, const char* when) {
@@ -88,7 +75,7 @@ Heat::Snapshot Heat::snapshot() const {
   const std::scoped_lock lock(mutex_);
   const thermal::Seconds time = now();
   Snapshot snapshot{governor_.conditions(time), governor_.preview(shown_job_, time), sensors_,
-                    governor_.outlook(), trial_ && trial_->start ? trial_->policy : label_.policy};
+                    governor_.outlook(), stand_in_ ? stand_in_->request().policy : label_.policy};
   if (governor_.stale(time)) snapshot.sensors = {.faults = {"reading the sensors has hung"}};
   return snapshot;
 }
@@ -101,9 +88,14 @@ std::optional<double> Heat::gpu_mhz() const {
 void Heat::record(thermal::SensorReport sensors) {
   governor::Record second = governor_.take_record(shown_job_);
   const bool throttled = second.conditions.reading.throttled.value_or(throttled_);
-  if (trial_ && trial_->start) second.trial_policy = trial_->policy;
+  if (stand_in_) second.stand_in_policy = stand_in_->request().policy;
   history_.add(second);
-  if (trial_) advance_trial(std::move(second));
+  if (coming_) {
+    stand_in_ = std::exchange(coming_, nullptr);
+    use_policy(stand_in_->request().policy, "for");
+    second = governor_.take_record(shown_job_);  // the same readings, with none of the old frames
+  }
+  if (stand_in_ && !stand_in_->take(std::move(second))) dismiss_stand_in();
 
   if (throttled != throttled_)
     spdlog::info("the OS {} throttling", throttled ? "is" : "has stopped");

@@ -11,7 +11,7 @@
 #include "daemon/clocks/clock_control.h"
 #include "daemon/config.h"
 #include "daemon/heat/history.h"
-#include "daemon/heat/trial.h"
+#include "daemon/heat/stand_in.h"
 #include "governor/governor.h"
 #include "thermal/sensors/device_sensors.h"
 
@@ -33,8 +33,8 @@ class Heat {
     std::optional<governor::Outlook> outlook;
     std::string policy;  // the one in force
   };
-  // Letting go of it ends the trial, if that is not over yet.
-  using RunningTrial = std::unique_ptr<Trial, std::function<void(Trial*)>>;
+  // Letting go of it brings the daemon's own policy back, if that has not happened yet.
+  using StandingIn = std::unique_ptr<StandIn, std::function<void(StandIn*)>>;
 
   // Starts sampling, with the first sample taken. Snapshots and records show the plan for
   // `shown_job`. Throws thermal::ConfigError.
@@ -51,8 +51,8 @@ class Heat {
   virtual void drop_frame() = 0;
   virtual void end_stream(std::uint64_t stream) = 0;
 
-  // The trial starts at the next sample. Null if there is one already.
-  RunningTrial begin_trial(Trial& trial);
+  // From the next sample on. Null if there is one already.
+  StandingIn admit(StandIn& stand_in);
 
   virtual ClockReport clocks() const = 0;
   // When the records' time was zero, since boot; and how much faster than life it runs.
@@ -77,12 +77,12 @@ class Heat {
   mutable std::mutex mutex_;
   governor::PlannerSettings settings_;
   governor::Governor governor_;
-  Trial* trial_ = nullptr;
+  StandIn* coming_ = nullptr;    // until the next sample
+  StandIn* stand_in_ = nullptr;  // while its policy is in force
 
  private:
   std::unique_ptr<governor::Policy> make_policy(const std::string& name);
-  void advance_trial(governor::Record record);
-  void end_trial();
+  void dismiss_stand_in();
   void use_policy(const std::string& name, const char* when);
 
   RunLabel label_;

@@ -4,7 +4,7 @@
 
 #include <sstream>
 
-#include "kernels/stamped_file.h"
+#include "kernels/system/stamped_file.h"
 
 namespace ebbscale::daemon {
 

@@ -39,14 +39,15 @@ SimulatedHeat::SimulatedHeat(const Config& config, const thermal::PhoneSpec& pho
 
 governor::Plan SimulatedHeat::begin_frame(const governor::Job& job, Seconds /*waited*/) {
   const std::scoped_lock lock(mutex_);
-  const bool of_trial = job.stream == trial_stream_;
-  if (!of_trial) {
+  const bool of_stand_in = job.stream == stand_in_stream_;
+  if (!of_stand_in) {
     flowing_ = job;
     flowing_->stream = 0;  // so that like streams, one after another, are one job to the phone
   }
-  governor::Plan plan = governor_.preview(of_trial ? job : *flowing_, now());
-  if (!of_trial) {
-    flowing_until_ = plan.skip ? WallClock::now() + longest_gap : WallClock::time_point::max();
+  governor::Plan plan = governor_.preview(of_stand_in ? job : *flowing_, now());
+  if (!of_stand_in) {
+    flowing_until_ = plan.skip ? std::chrono::steady_clock::now() + longest_gap
+                               : std::chrono::steady_clock::time_point::max();
   }
   plan.period = {};  // the phone does the resting
   return plan;
@@ -55,7 +56,7 @@ governor::Plan SimulatedHeat::begin_frame(const governor::Job& job, Seconds /*wa
 void SimulatedHeat::end_frame(const governor::Job& /*job*/,
                               const std::optional<governor::FrameOutcome>& /*outcome*/) {
   const std::scoped_lock lock(mutex_);
-  flowing_until_ = WallClock::now() + longest_gap;
+  flowing_until_ = std::chrono::steady_clock::now() + longest_gap;
 }
 
 // Counted back from now, since a busy host makes the phone miss ticks.
@@ -66,15 +67,15 @@ Seconds SimulatedHeat::started() const {
 
 void SimulatedHeat::run_one_second() {
   const std::scoped_lock lock(mutex_);
-  simulation_.set_job(trial_ && trial_->start ? trial_->job : flowing_);
+  simulation_.set_job(stand_in_ ? stand_in_->request().job : flowing_);
   simulation_.run_until(now() + Seconds(1));
-  if (trial_ && !trial_->start) {
-    trial_stream_ = trial_->job.stream;
-    simulation_.phone().warm_to_start(trial_->cooled_to_c);
+  if (coming_) {
+    stand_in_stream_ = coming_->request().job.stream;
+    simulation_.phone().warm_to_start(coming_->request().cooled_to_c);
   }
   simulation_.sample();
   record({});
-  if (WallClock::now() > flowing_until_) flowing_.reset();
+  if (std::chrono::steady_clock::now() > flowing_until_) flowing_.reset();
 }
 
 }  // namespace ebbscale::daemon

@@ -11,7 +11,7 @@ namespace ebbscale::daemon {
 
 // Runs a simulated phone at a multiple of real time. While real frames flow, the phone works
 // through frames like them at its own modelled speed, so its heat does not depend on this
-// machine's. A real frame gets the plan that the phone's next frame would. A trial's frames flow
+// machine's. A real frame gets the plan that the phone's next frame would. A stand-in's frames flow
 // for exactly its own time, whatever real frames do.
 class SimulatedHeat final : public Heat {
  public:
@@ -29,8 +29,6 @@ class SimulatedHeat final : public Heat {
   double time_scale() const override { return time_scale_; }
 
  private:
-  using WallClock = std::chrono::steady_clock;
-
   thermal::Seconds now() const override { return simulation_.phone().now(); }
   void on_policy_change() override {}
   void run_one_second();
@@ -38,9 +36,9 @@ class SimulatedHeat final : public Heat {
   double time_scale_;
   governor::Simulation simulation_;
   std::optional<governor::Job> flowing_;  // the latest real frame's job, until frames stop
-  WallClock::time_point flowing_until_;
-  std::optional<std::uint64_t> trial_stream_;  // the latest trial's
-  std::optional<Ticker> ticker_;               // last, so that it stops first
+  std::chrono::steady_clock::time_point flowing_until_;
+  std::optional<std::uint64_t> stand_in_stream_;  // the latest stand-in's
+  std::optional<Ticker> ticker_;                  // last, so that it stops first
 };
 
 }  // namespace ebbscale::daemon

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <random>
 
-#include "kernels/launch_probe.h"
+#include "kernels/network/launch_probe.h"
 
 namespace ebbscale::daemon {
 namespace {

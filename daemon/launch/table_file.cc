@@ -6,7 +6,7 @@
 #include <nlohmann/json.hpp>
 #include <numeric>
 
-#include "kernels/stamped_file.h"
+#include "kernels/system/stamped_file.h"
 
 namespace ebbscale::governor {
 

@@ -14,7 +14,7 @@ struct Stopped {};
 }  // namespace
 
 TableSource::TableSource(kernels::ProgramCache& programs, TableFile file)
-    : file_(std::move(file)), idle_from_(Clock::now() + settling_time) {
+    : file_(std::move(file)), idle_from_(std::chrono::steady_clock::now() + settling_time) {
   if (auto saved = file_.load()) {
     table_ = std::make_shared<const governor::LaunchTable>(*std::move(saved));
   } else {
@@ -36,14 +36,15 @@ std::shared_ptr<const governor::LaunchTable> TableSource::table() const {
   return table_;
 }
 
-void TableSource::frame_begins() { idle_from_ = Clock::time_point::max(); }
+void TableSource::frame_begins() { idle_from_ = std::chrono::steady_clock::time_point::max(); }
 
-void TableSource::frame_ends() { idle_from_ = Clock::now() + settling_time; }
+void TableSource::frame_ends() { idle_from_ = std::chrono::steady_clock::now() + settling_time; }
 
 void TableSource::wait_until_idle() {
   std::unique_lock lock(mutex_);
-  while (!stopping_ && Clock::now() < idle_from_.load()) {
-    stop_asked_.wait_until(lock, std::min(idle_from_.load(), Clock::now() + settling_time));
+  while (!stopping_ && std::chrono::steady_clock::now() < idle_from_.load()) {
+    stop_asked_.wait_until(
+        lock, std::min(idle_from_.load(), std::chrono::steady_clock::now() + settling_time));
   }
   if (stopping_) throw Stopped{};
 }
@@ -51,8 +52,9 @@ void TableSource::wait_until_idle() {
 void TableSource::measure(kernels::ProgramCache& programs) {
   try {
     wait_until_idle();
-    const CalibrationHooks hooks{[&](double) { wait_until_idle(); },
-                                 [&] { return Clock::now() < idle_from_.load(); }};
+    const CalibrationHooks hooks{
+        [&](double) { wait_until_idle(); },
+        [&] { return std::chrono::steady_clock::now() < idle_from_.load(); }};
     auto table =
         std::make_shared<const governor::LaunchTable>(calibrate_launches(programs, true, hooks));
     file_.save(*table);

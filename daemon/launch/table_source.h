@@ -27,15 +27,13 @@ class TableSource {
   void frame_ends();
 
  private:
-  using Clock = std::chrono::steady_clock;
-
   void measure(kernels::ProgramCache& programs);
   void wait_until_idle();
 
   TableFile file_;
   mutable std::mutex mutex_;
   std::shared_ptr<const governor::LaunchTable> table_;
-  std::atomic<Clock::time_point> idle_from_;  // the far future during a frame
+  std::atomic<std::chrono::steady_clock::time_point> idle_from_;  // the far future during a frame
   bool stopping_ = false;
   std::condition_variable stop_asked_;
   std::thread thread_;

@@ -9,7 +9,7 @@
 #include <filesystem>
 #include <system_error>
 
-#include "kernels/platform.h"
+#include "kernels/system/platform.h"
 
 namespace ebbscale::daemon {
 namespace {

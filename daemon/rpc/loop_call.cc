@@ -5,9 +5,10 @@
 
 #include <algorithm>
 
-#include "daemon/engine/frame_loop.h"
-#include "daemon/heat/telemetry.h"
+#include "daemon/experiment/frame_loop.h"
+#include "daemon/experiment/run.h"
 #include "daemon/rpc/stream_settings.h"
+#include "daemon/rpc/telemetry.h"
 #include "proto/ebbscale.pb.h"
 #include "proto/limits.h"
 
@@ -36,11 +37,13 @@ void check(const v1::LoopRequest& request, const StreamSpec& spec) {
   for (const std::string& frame : request.frames()) require_frame_bytes(frame, spec.format.bytes());
 }
 
-std::vector<Engine::Pixels> frames_of(const v1::LoopRequest& request) {
-  std::vector<Engine::Pixels> frames;
+std::vector<Frame::Pixels> frames_of(const v1::LoopRequest& request) {
+  std::vector<Frame::Pixels> frames;
   for (const std::string& frame : request.frames()) {
     frames.push_back(std::make_shared<const std::string>(frame));
   }
+  // There and back, so that every frame follows on from the last.
+  for (int i = request.frames_size() - 2; i > 0; --i) frames.push_back(frames[i]);
   return frames;
 }
 
@@ -70,24 +73,22 @@ void run_loop(const Served& served, const v1::LoopRequest& request,
   if (!stream) throw Busy(too_many_streams());
   spec.job.stream = *stream;
 
-  Trial trial{.policy = request.policy(),
-              .job = spec.job,
-              .duration = Seconds(request.duration_s()),
-              .cooled_to_c = request.cooled_to_c()};
+  ExperimentRun run({request.policy(), spec.job, request.cooled_to_c()},
+                    Seconds(request.duration_s()));
   FrameLoop loop(served.engine, *stream);
-  const auto running = served.heat.begin_trial(trial);
+  const auto running = served.heat.admit(run);
   if (!running) throw Busy("another experiment is running; try again when it has ended");
 
   RunLabel label = served.heat.label();
-  label.policy = trial.policy;
+  label.policy = request.policy();
   v1::History part = heading(served.heat, label, spec);
   std::optional<Seconds> sent;
   bool shared = false;
   Seconds silence{};
   for (bool over = false; !over && !gone();) {
-    over = trial.over;
+    over = run.over();
     const auto records =
-        trial.records.after(sent.value_or(Seconds(-1)), over ? Seconds(0) : patience);
+        run.records().after(sent.value_or(Seconds(-1)), over ? Seconds(0) : patience);
     if (const std::string error = loop.error(); !error.empty()) throw std::runtime_error(error);
     if (records.size() == History::capacity) {
       throw std::runtime_error("the client fell two hours of samples behind");
@@ -97,7 +98,7 @@ void run_loop(const Served& served, const v1::LoopRequest& request,
       throw std::runtime_error("the sensors have stopped answering, so the run was given up");
     }
     if (records.empty()) continue;
-    if (!sent) loop.start(frames_of(request), spec.job.fps, trial.over);
+    if (!sent) loop.start(frames_of(request), spec.job.fps, run.over());
     sent = records.back().time;
     for (const governor::Record& record : records) describe(label, record, *part.add_samples());
     if (!shared && served.engine.counts().streams > 1) {

@@ -11,9 +11,9 @@
 
 #include <atomic>
 
-#include "daemon/heat/telemetry.h"
 #include "daemon/rpc/connections.h"
 #include "daemon/rpc/loop_call.h"
+#include "daemon/rpc/telemetry.h"
 #include "daemon/rpc/trace.h"
 #include "daemon/rpc/upscale_calls.h"
 #include "proto/ebbscale.grpc.pb.h"

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "daemon/heat/job.h"
-#include "daemon/heat/telemetry.h"
+#include "daemon/rpc/telemetry.h"
 #include "proto/ebbscale.pb.h"
 
 namespace ebbscale::daemon {

@@ -1,6 +1,6 @@
 #include "daemon/rpc/trace.h"
 
-#include "daemon/heat/telemetry.h"
+#include "daemon/rpc/telemetry.h"
 #include "proto/ebbscale.pb.h"
 
 namespace ebbscale::daemon {

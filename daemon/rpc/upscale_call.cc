@@ -1,7 +1,8 @@
 #include "daemon/rpc/upscale_call.h"
 
-#include "daemon/heat/telemetry.h"
 #include "daemon/rpc/stream_settings.h"
+#include "daemon/rpc/telemetry.h"
+#include "proto/limits.h"
 
 namespace ebbscale::daemon {
 
@@ -9,7 +10,7 @@ void UpscaleCall::start(std::optional<grpc::Status> refusal) {
   const std::scoped_lock lock(mutex_);
   self_ = shared_from_this();
   ending_ = std::move(refusal);
-  last_progress_ = Clock::now();
+  last_progress_ = steady_clock::now();
   advance();
 }
 
@@ -18,22 +19,22 @@ bool UpscaleCall::finished() const {
   return finished_;
 }
 
-Clock::time_point UpscaleCall::stalled_since() const {
+Instant UpscaleCall::stalled_since() const {
   const std::scoped_lock lock(mutex_);
-  return writing_ || in_flight_ == 0 ? last_progress_ : Clock::time_point::max();
+  return writing_ || in_flight_ == 0 ? last_progress_ : Instant::max();
 }
 
 void UpscaleCall::evict(grpc::Status status) {
   const std::scoped_lock lock(mutex_);
   if (finished_) return;
-  last_progress_ = Clock::now();
+  last_progress_ = steady_clock::now();
   abandoned_ ? context_.TryCancel() : abandon(std::move(status));
 }
 
 void UpscaleCall::OnReadDone(bool ok) {
   const std::scoped_lock lock(mutex_);
   reading_ = false;
-  last_progress_ = Clock::now();
+  last_progress_ = steady_clock::now();
   if (ending_) return;
   try {
     if (ok) {
@@ -62,16 +63,17 @@ void UpscaleCall::take_request() {
   v1::Frame& frame = *request_.mutable_frame();
   require_frame_bytes(frame.pixels(), frame_bytes_);
   ++in_flight_;
-  engine_.submit(*stream_, std::make_shared<std::string>(std::move(*frame.mutable_pixels())),
-                 [call = shared_from_this(), timestamp = frame.timestamp(),
-                  arrived = Clock::now()](FrameResult result) {
-                   call->courier_.post([=, result = std::move(result)]() mutable {
-                     call->on_result(timestamp, arrived, std::move(result));
-                   });
-                 });
+  const auto receive = [call = shared_from_this(), timestamp = frame.timestamp(),
+                        arrived = steady_clock::now()](FrameResult result) {
+    call->courier_.post([=, result = std::move(result)]() mutable {
+      call->on_result(timestamp, arrived, std::move(result));
+    });
+  };
+  engine_.submit(*stream_, {std::make_shared<std::string>(std::move(*frame.mutable_pixels())),
+                            frame.after_seek(), receive});
 }
 
-void UpscaleCall::on_result(std::int64_t timestamp, Clock::time_point arrived, FrameResult result) {
+void UpscaleCall::on_result(std::int64_t timestamp, Instant arrived, FrameResult result) {
   const std::scoped_lock lock(mutex_);
   if (abandoned_) return;
   if (!result.error.empty()) return abandon({grpc::StatusCode::INTERNAL, result.error});
@@ -87,7 +89,7 @@ void UpscaleCall::on_result(std::int64_t timestamp, Clock::time_point arrived, F
   for (const auto& milestone : outcome.milestones) describe(milestone, *reply.add_milestones());
   reply.set_queue_ms(Milliseconds(outcome.waited).count());
   reply.set_gpu_ms(Milliseconds(outcome.gpu_time).count());
-  reply.set_total_ms(Milliseconds(Clock::now() - arrived).count());
+  reply.set_total_ms(Milliseconds(steady_clock::now() - arrived).count());
   advance();
 }
 
@@ -96,7 +98,7 @@ void UpscaleCall::OnWriteDone(bool ok) {
   writing_ = false;
   replies_.pop_front();
   --in_flight_;
-  last_progress_ = Clock::now();
+  last_progress_ = steady_clock::now();
   ok ? advance() : abandon(grpc::Status::CANCELLED);
 }
 
@@ -128,10 +130,10 @@ void UpscaleCall::advance() {
   if (finished_) return;
   if (!writing_ && !replies_.empty()) {
     writing_ = true;
-    last_progress_ = Clock::now();
+    last_progress_ = steady_clock::now();
     StartWrite(&replies_.front());
   }
-  if (!ending_ && !reading_ && in_flight_ < max_frames_in_flight) {
+  if (!ending_ && !reading_ && in_flight_ < proto::most_frames_in_flight) {
     reading_ = true;
     StartRead(&request_);
   }

@@ -25,21 +25,17 @@ class UpscaleCall : public grpc::ServerBidiReactor<v1::UpscaleRequest, v1::Upsca
   void start(std::optional<grpc::Status> refusal = {});
   bool finished() const;
   // Since when it has been waiting for its client; the end of time if it is not.
-  Clock::time_point stalled_since() const;
+  Instant stalled_since() const;
   // Frees its stream. The client gets the replies that are done, and then this status; unless the
   // call has to be evicted again first.
   void evict(grpc::Status status);
 
  private:
-  // One arriving, one on the device and one leaving. With these unanswered the call stops
-  // reading, so a client that floods or stalls holds no more than this.
-  static constexpr int max_frames_in_flight = 3;
-
   void OnReadDone(bool ok) override;
   void OnWriteDone(bool ok) override;
   void OnCancel() override;
   void OnDone() override;
-  void on_result(std::int64_t timestamp, Clock::time_point arrived, FrameResult result);
+  void on_result(std::int64_t timestamp, Instant arrived, FrameResult result);
 
   // These need the mutex held.
   void close_stream();
@@ -54,8 +50,8 @@ class UpscaleCall : public grpc::ServerBidiReactor<v1::UpscaleRequest, v1::Upsca
   std::shared_ptr<UpscaleCall> self_;
 
   mutable std::mutex mutex_;
-  Clock::time_point last_progress_;
-  std::optional<Engine::StreamId> stream_;
+  Instant last_progress_;
+  std::optional<StreamId> stream_;
   std::size_t frame_bytes_ = 0;
   v1::UpscaleRequest request_;
   std::deque<v1::UpscaleReply> replies_;

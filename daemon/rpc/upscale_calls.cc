@@ -43,7 +43,8 @@ void UpscaleCalls::end_stalled() {
   std::erase_if(calls_, std::mem_fn(&UpscaleCall::finished));
   if (calls_.empty()) return;
   UpscaleCall& call = **std::ranges::min_element(calls_, {}, &UpscaleCall::stalled_since);
-  const governor::Seconds stalled = Clock::now() - std::min(Clock::now(), call.stalled_since());
+  const governor::Seconds stalled =
+      steady_clock::now() - std::min(steady_clock::now(), call.stalled_since());
   const bool crowded =
       calls_.size() >= max_calls || served_.engine.counts().streams >= Engine::max_streams;
   if (stalled < stall_timeout_ * (crowded ? share_of_timeout_in_a_crowd : 1)) return;

@@ -1,5 +1,7 @@
 #include "governor/launch/flush_plan.h"
 
+#include "proto/median.h"
+
 namespace ebbscale::governor {
 namespace {
 
@@ -64,7 +66,7 @@ std::vector<KernelTime> FlushPlan::profile(double gpu_mhz) const {
       std::vector<double> values;
       values.reserve(recent_.size());
       for (const auto& frame : recent_) values.push_back(frame[index].*time);
-      return median(std::move(values));
+      return proto::median(std::move(values));
     };
     kernels[index] = {median_of(&KernelTime::generation_us),
                       median_of(&KernelTime::execution_us) / gpu_mhz};

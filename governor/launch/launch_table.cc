@@ -5,6 +5,8 @@
 #include <limits>
 #include <random>
 
+#include "proto/median.h"
+
 namespace ebbscale::governor {
 namespace {
 
@@ -12,9 +14,9 @@ namespace {
 constexpr double deviation_to_error = 1.4826 * 1.2533;
 
 double standard_error(std::vector<double> values) {
-  const double middle = median(values);
+  const double middle = proto::median(values);
   for (double& value : values) value = std::abs(value - middle);
-  return deviation_to_error * median(values) / std::sqrt(values.size());
+  return deviation_to_error * proto::median(values) / std::sqrt(values.size());
 }
 
 // The largest count whose overhead is within the noise of the least.
@@ -90,11 +92,6 @@ Curve fit_curve(const LaunchTable& table, int count, std::size_t m) {
 
 }  // namespace
 
-double median(std::vector<double> values) {
-  std::ranges::sort(values);
-  return (values[values.size() / 2] + values[(values.size() - 1) / 2]) / 2;
-}
-
 LaunchTable make_launch_table(LaunchGrid grid,
                               const std::vector<Matrix<std::vector<double>>>& repeats_us) {
   const std::size_t rows = grid.generation_us.size(), columns = grid.execution_us.size();
@@ -105,7 +102,7 @@ LaunchTable make_launch_table(LaunchGrid grid,
   for (std::size_t n = 0; n < rows; ++n) {
     for (std::size_t m = 0; m < columns; ++m) {
       for (int l = 0; l < table.grid.counts; ++l) {
-        table.overhead_us[l][n].push_back(median(repeats_us[l][n][m]));
+        table.overhead_us[l][n].push_back(proto::median(repeats_us[l][n][m]));
         table.noise_us[l][n].push_back(standard_error(repeats_us[l][n][m]));
       }
       table.best[n].push_back(best_count(table, n, m));

@@ -44,6 +44,4 @@ struct LaunchTable {
 LaunchTable make_launch_table(LaunchGrid grid,
                               const std::vector<Matrix<std::vector<double>>>& repeats_us);
 
-double median(std::vector<double> values);
-
 }  // namespace ebbscale::governor

@@ -36,10 +36,6 @@ Seconds Simulation::arrival_of(std::int64_t frame) const {
   return job_start_ + Seconds(static_cast<double>(frame) / job_->fps);
 }
 
-Seconds Simulation::due_of(std::int64_t frame) const {
-  return job_->asked_deadline ? arrival_of(frame) + *job_->asked_deadline : arrival_of(frame + 1);
-}
-
 Seconds Simulation::next_start() const {
   return job_->live() ? std::max(rest_until_, arrival_of(next_frame_)) : rest_until_;
 }
@@ -47,14 +43,12 @@ Seconds Simulation::next_start() const {
 void Simulation::start_waiting_frame() {
   const Seconds now = phone_.now();
   if (now < next_start()) return;
-  running_ = {.arrival = now, .start = now, .due = Seconds::max()};
+  running_ = {.arrival = now, .start = now};
   if (job_->live()) {
-    // A frame that fell due before it could begin is given up, unless its exit is pinned.
-    for (; !job_->pinned_exit && due_of(next_frame_) <= now; ++next_frame_) governor_.drop_frame();
+    for (; job_->drops(now - arrival_of(next_frame_)); ++next_frame_) governor_.drop_frame();
     if (now < next_start()) return;
     running_.arrival = arrival_of(next_frame_++);
   }
-  if (const auto deadline = job_->deadline()) running_.due = running_.arrival + *deadline;
 
   running_.plan = governor_.begin_frame(*job_, now, now - running_.arrival);
   if (running_.plan.skip) return;
@@ -85,12 +79,13 @@ void Simulation::pass_milestone() {
 
 void Simulation::finish_frame(const thermal::SimulatedPhone::FrameCost& cost) {
   const Seconds now = phone_.now();
-  FrameOutcome outcome{.gpu_time = cost.gpu_time,
-                       .total_time = now - running_.arrival,
-                       .late = now > running_.due,
-                       .waited = running_.start - running_.arrival,
-                       .kernel_time = cost.gpu_time,
-                       .host_time = cost.lead};
+  FrameOutcome outcome{
+      .gpu_time = cost.gpu_time,
+      .total_time = now - running_.arrival,
+      .late = job_->is_late(running_.start - running_.arrival, now - running_.start),
+      .waited = running_.start - running_.arrival,
+      .kernel_time = cost.gpu_time,
+      .host_time = cost.lead};
   milestones_->report(outcome);
   governor_.end_frame(*job_, outcome, now);
   if (on_frame_) on_frame_(outcome, cost);

@@ -37,13 +37,11 @@ class Simulation {
     Plan plan;
     Seconds arrival{};
     Seconds start{};
-    Seconds due{};
     std::size_t layers_begun = 0;
   };
 
   void change_job();
   Seconds arrival_of(std::int64_t frame) const;
-  Seconds due_of(std::int64_t frame) const;
   Seconds next_start() const;
   void start_waiting_frame();
   void run_span();

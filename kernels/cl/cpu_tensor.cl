@@ -3,18 +3,21 @@
 // rest return at once: PoCL hands its threads 64 work-groups at a time, and if that were half of
 // the frame, a thread that was interrupted would keep the other waiting.
 //
-// A tensor is [block of 16 channels][row][column] of float16, so a pixel of a block is one cache
-// line. Columns are rounded up to COLUMN_STEP and rows to BAND, with a further BORDER all round,
-// and everything outside the picture is zero, so no convolution checks bounds. Memory is shared
-// between tensors of any size, so each kernel writes those zeros itself.
+// A tensor is made of vectors, each one cache line, in one of two ways.
 //
-// With HALF_STORAGE the pixels are stored as halves; the arithmetic stays float.
+// A narrow one, of up to MOST_NARROW_CHANNELS, is [row][run][channel], where a run is 16 pixels
+// side by side. It has no border, and what lies beyond a row's last pixel is rubbish.
 //
-// The network's input is two planes of single floats with the same geometry: one with zeros
-// outside the picture, then one with the edge repeated.
+// A wide one is [block of 16 channels][row][column]. Columns are rounded up to whole groups of
+// Winograd tiles and rows to BAND, with a further BORDER all round, and everything outside the
+// picture is zero. Memory is shared between tensors of any size, so each kernel writes those zeros.
+//
+// With HALF_STORAGE all but the model's inputs are stored as halves; the arithmetic stays float.
 
 typedef float16 Value;
-#define STAGE_VALUE(at) (IS_EXIT ? vload4(0, at).s0000111122223333 : vload16(0, at))
+typedef global const void* Tensor;
+#define IS_WIDE(channels) ((channels) > MOST_NARROW_CHANNELS)
+#define STAGE_VALUE(at) (IS_WIDE(OUT_CHANNELS) ? *(global const float16*)(at) : (float16)(*(at)))
 #define BLOCKS(channels) (((channels) + 15) / 16)
 #define INLINE __attribute__((always_inline))
 #define UNROLL _Pragma("unroll")
@@ -28,51 +31,54 @@ typedef float16 Value;
 #endif
 
 // Vectors at any address. PoCL's vload and vstore move one element at a time.
-typedef float4 __attribute__((aligned(4))) LooseFloat4;
 typedef float16 __attribute__((aligned(4))) LooseFloat16;
 typedef ushort16 __attribute__((aligned(2))) LooseUshort16;
 typedef uchar16 __attribute__((aligned(1))) LooseUchar16;
 
+#define LOAD_BYTES(at) (*(global const LooseUchar16*)(at))
+#define LOAD_PAIRS(at) (*(global const LooseUshort16*)(at))
+
 #if HALF_STORAGE
-typedef ushort Element;
-typedef ushort16 Pixel;
-#define load_element(at) vload_half(0, (global const half*)(at))
-#define load_four(at) vload_half4(0, (global const half*)(at))
-#define load_pixel(at) vloada_half16(0, (global const half*)(at))
-#define store_pixel(at, value) vstorea_half16(value, 0, (global half*)(at))
+typedef ushort16 Vector;
+#define IN_HALF(is_input) !(is_input)
+#define store_vector(at, value) vstorea_half16(value, 0, (global half*)(at))
 #else
-typedef float Element;
-typedef float16 Pixel;
-#define load_element(at) (*(global const float*)(at))
-#define load_four(at) (*(global const float4*)(at))
-#define load_pixel(at) (*(global const float16*)(at))
-#define store_pixel(at, value) (*(at) = (value))
+typedef float16 Vector;
+#define IN_HALF(is_input) false
+#define store_vector(at, value) (*(at) = (value))
 #endif
 
-// What the direct and exit kernels read, which may be the network's input.
-#if INPUT_IS_INPUT
-typedef float Source;
-#define PIXEL_ELEMENTS 1
-#define load_source(at) (*(at))
-#define load_four_sources(at) (float4)(*(at), 0, 0, 0)
-#else
-typedef Element Source;
-#define PIXEL_ELEMENTS 16
-#define load_source load_element
-#define load_four_sources load_four
-#endif
-
-INLINE float16 repeat4(float4 v) { return (float16)(v, v, v, v); }
+INLINE float16 load_vector(Tensor tensor, bool is_input, long index) {
+  return IN_HALF(is_input) ? vloada_half16(index, (global const half*)tensor)
+                           : ((global const float16*)tensor)[index];
+}
 
 typedef struct {
-  int pitch;  // pixels from one row to the next
+  int width, height;
+  int pitch;  // in a wide tensor, the pixels from one row to the next
   int plane;  // and from one block to the next
 } Geometry;
 
 INLINE Geometry geometry_of(int width, int height) {
-  const int pitch = (width + COLUMN_STEP - 1) / COLUMN_STEP * COLUMN_STEP + 2 * BORDER;
-  const Geometry geometry = {pitch, pitch * ((height + BAND - 1) / BAND * BAND + 2 * BORDER)};
+  const int pitch = (width + 4 * TILES - 1) / (4 * TILES) * (4 * TILES) + 2 * BORDER;
+  const int rows = (height + BAND - 1) / BAND * BAND + 2 * BORDER;
+  const Geometry geometry = {width, height, pitch, pitch * rows};
   return geometry;
+}
+
+// Where a narrow tensor has a run's first channel.
+INLINE int run_index(int channels, int width, int run, int y) {
+  return (y * ((width + 15) / 16) + run) * channels;
+}
+
+// Of a narrow tensor. Beyond its right or bottom edge, the nearest.
+INLINE float load_value(Tensor tensor, int channels, bool is_input, Geometry geometry, int channel,
+                        int x, int y) {
+  x = min(x, geometry.width - 1);
+  y = min(y, geometry.height - 1);
+  const long index = 16L * (run_index(channels, geometry.width, x / 16, y) + channel) + x % 16;
+  return IN_HALF(is_input) ? vload_half(index, (global const half*)tensor)
+                           : ((global const float*)tensor)[index];
 }
 
 INLINE int pixel_index(Geometry geometry, int x, int y) {
@@ -80,34 +86,23 @@ INLINE int pixel_index(Geometry geometry, int x, int y) {
 }
 
 // A band answers for its own rows, and the first and last for the border beyond them too.
-INLINE int2 rows_of_band(int band_top, int height) {
-  return (int2)(band_top == 0 ? -BORDER : band_top,
-                band_top + BAND + (band_top + BAND >= height ? BORDER : 0));
-}
-
-void clear_outside(global Pixel* block, Geometry geometry, int width, int height, int band_top) {
-  const int2 rows = rows_of_band(band_top, height);
-  for (int y = rows.x; y < rows.y; ++y) {
-    global Pixel* row = block + pixel_index(geometry, 0, y);
-    for (int x = -BORDER; x < 0; ++x) row[x] = 0;
-    for (int x = y >= 0 && y < height ? width : 0; x < geometry.pitch - BORDER; ++x) row[x] = 0;
+void clear_outside(global Vector* tensor, int blocks, Geometry geometry, int band_top) {
+  const int end = band_top + BAND + (band_top + BAND >= geometry.height ? BORDER : 0);
+  for (int block = 0; block < blocks; ++block) {
+    for (int y = band_top == 0 ? -BORDER : band_top; y < end; ++y) {
+      global Vector* row = tensor + block * geometry.plane + pixel_index(geometry, 0, y);
+      const int filled = y >= 0 && y < geometry.height ? geometry.width : 0;
+      for (int x = -BORDER; x < 0; ++x) row[x] = 0;
+      for (int x = filled; x < geometry.pitch - BORDER; ++x) row[x] = 0;
+    }
   }
 }
 
-#ifdef RESIDUAL_CHANNELS
-INLINE float16 read_residual(global const float* residual, Geometry geometry, int block,
-                             int pixel) {
-  if (RESIDUAL_CHANNELS == 0) return 0;
-  if (RESIDUAL_IS_INPUT) return residual[pixel];
-  global const Pixel* pixels = (global const Pixel*)residual;
-  if (RESIDUAL_CHANNELS == 1) return load_element(pixels + pixel);
-  return load_pixel(pixels + block * geometry.plane + pixel);
-}
-#endif
+INLINE float16 sigmoid(float16 value) { return 1 / (1 + exp(-value)); }
 
 INLINE float16 read_samples(global const uchar* samples, int index, int max_code) {
-  return max_code > 255 ? convert_float16(*(global const LooseUshort16*)(samples + 2 * index))
-                        : convert_float16(*(global const LooseUchar16*)(samples + index));
+  return max_code > 255 ? convert_float16(LOAD_PAIRS(samples + 2 * index))
+                        : convert_float16(LOAD_BYTES(samples + index));
 }
 
 // Writes the first `count` of 16 codes.

@@ -1,38 +1,18 @@
-// 3x3 convolution by Winograd's F(4x4, 3x3), which needs a quarter of the multiplications.
+// 3x3 convolution from one wide tensor to another, by Winograd's F(4x4, 3x3), which needs a quarter
+// of the multiplications.
 //
 // TILES tiles of 6x6 pixels are transformed into 36 points each. At each point they are multiplied
 // by a matrix of weights, with all their sums in registers. Then they are transformed back to 4x4
 // pixels. Weights are [output block][point][input channel] of float16.
 
 #define POINTS 36
+#define IN_CHANNELS TERM0_CHANNELS
 #define IN_BLOCKS BLOCKS(IN_CHANNELS)
 
-INLINE void into_points(float16* v, int stride) {
-  const float16 a = v[0], b = v[stride], c = v[2 * stride], d = v[3 * stride];
-  const float16 e = v[4 * stride], f = v[5 * stride];
-  const float16 p = e - 4 * c, q = d - 4 * b, r = e - c, s = d - b;
-  v[0] = 4 * (a - c) + r;
-  v[stride] = p + q;
-  v[2 * stride] = p - q;
-  v[3 * stride] = r + 2 * s;
-  v[4 * stride] = r - 2 * s;
-  v[5 * stride] = (f - d) - 4 * s;
-}
-
-// Leaves four values in place of six.
-INLINE void from_points(float16* v, int stride) {
-  const float16 p = v[stride] + v[2 * stride], q = v[stride] - v[2 * stride];
-  const float16 r = v[3 * stride] + v[4 * stride], s = v[3 * stride] - v[4 * stride];
-  v[0] += p + r;
-  v[stride] = q + 2 * s;
-  v[2 * stride] = p + 4 * r;
-  v[3 * stride] = q + 8 * s + v[5 * stride];
-}
-
-INLINE void transform_tile(global const Pixel* corner, long pitch, float16* points) {
+INLINE void transform_tile(global const Vector* corner, long pitch, float16* points) {
   float16 tile[POINTS];
   UNROLL for (int y = 0; y < 6; ++y) {
-    UNROLL for (int x = 0; x < 6; ++x) tile[6 * y + x] = load_pixel(corner + y * pitch + x);
+    UNROLL for (int x = 0; x < 6; ++x) tile[6 * y + x] = load_vector(corner, false, y * pitch + x);
     into_points(tile + 6 * y, 1);
   }
   UNROLL for (int x = 0; x < 6; ++x) {
@@ -72,9 +52,10 @@ INLINE void multiply(const float16* points, global const float16* weights, float
   }
 }
 
-kernel void run(global const Pixel* restrict input, global const float* restrict residual,
-                global Pixel* restrict output, global const float16* restrict weights,
-                global const float* restrict constants, STRIP_PARAMETERS) {
+kernel void run(LAYER_INPUTS(Tensor restrict), global Vector* restrict output,
+                global const float16* restrict weights, global const float* restrict constants,
+                STRIP_PARAMETERS) {
+  global const Vector* input = term0;
   const Geometry geometry = geometry_of(width, height);
   const long pitch = geometry.pitch;
   const int band_top = get_global_id(1);
@@ -83,15 +64,15 @@ kernel void run(global const Pixel* restrict input, global const float* restrict
   float16 points[(IN_BLOCKS + (OUT_CHANNELS > 16)) * TILES * POINTS];
   float16* products = points + (OUT_CHANNELS > 16) * IN_BLOCKS * TILES * POINTS;
 
-  for (int x = 0; x < width; x += 4 * TILES) {
-    const int pixel = pixel_index(geometry, x, band_top);
+  for (int left = 0; left < width; left += 4 * TILES) {
+    const int pixel = pixel_index(geometry, left, band_top);
     ROLLED for (int t = 0; t < IN_BLOCKS * TILES; ++t) {
       transform_tile(input + t / TILES * geometry.plane + pixel + t % TILES * 4 - pitch - 1, pitch,
                      points + t * POINTS);
     }
 
     for (int block = 0; block < BLOCKS(OUT_CHANNELS); ++block) {
-      global Pixel* first = output + block * geometry.plane + pixel;
+      global Vector* first = output + block * geometry.plane + pixel;
       ROLLED for (int point = 0; point < POINTS; ++point) {
         // The memory bus is idle during the multiplications, so fetch the next tiles' pixels.
         for (int column = point; column < 4 * TILES; column += POINTS) {
@@ -115,16 +96,14 @@ kernel void run(global const Pixel* restrict input, global const float* restrict
         UNROLL for (int column = 0; column < 4; ++column) {
           from_points(tile + column, 6);
           UNROLL for (int row = 0; row < 4; ++row) {
-            const long offset = row * pitch + 4 * t + column;
-            const float16 other = read_residual(residual, geometry, block, pixel + offset);
-            store_pixel(first + offset, finish(&stages, tile[6 * row + column], other));
+            const int x = left + 4 * t + column, y = band_top + row;
+            store_vector(first + row * pitch + 4 * t + column,
+                         finish(&stages, tile[6 * row + column], OPERANDS(WIDE_OPERAND)));
           }
         }
       }
     }
   }
 
-  for (int block = 0; block < BLOCKS(OUT_CHANNELS); ++block) {
-    clear_outside(output + block * geometry.plane, geometry, width, height, band_top);
-  }
+  clear_outside(output, BLOCKS(OUT_CHANNELS), geometry, band_top);
 }

@@ -4,13 +4,15 @@
 // it reads serves every tap along a row and every slice; each weight serves every pixel. The best
 // tile depends on the GPU's registers, so it is measured on the device.
 //
-// Weights are [output slice][input slice][row][column][input channel] of four outputs, with the
-// output slices rounded up to whole tiles: in constant memory if they fit on the chip, and
+// Weights are [output slice][term][input slice][row][column][input channel] of four outputs, with
+// the output slices rounded up to whole tiles: in constant memory if they fit on the chip, and
 // otherwise in an image with a row for each output slice, or in a buffer where that is faster.
 
-#define SLICE_WEIGHTS (SLICES(IN_CHANNELS) * SIDE * SIDE * SLICE_CHANNELS)
-#define SLICE_CHANNELS (IN_CHANNELS < 4 ? IN_CHANNELS : 4)
-#define READ_COLUMNS (TILE_COLUMNS + SIDE - 1)
+#define SLICE_CHANNELS(channels) ((channels) < 4 ? (channels) : 4)
+#define TERM_WEIGHTS(tensor, T) \
+  +SLICES(T##_CHANNELS) * T##_SIDE* T##_SIDE* SLICE_CHANNELS(T##_CHANNELS)
+#define SLICE_WEIGHTS (0 EACH_TERM(TERM_WEIGHTS))
+#define MOST_COLUMNS (TILE_COLUMNS + 4)
 
 #if IMAGE_WEIGHTS
 #define WEIGHTS read_only image2d_t
@@ -33,65 +35,86 @@
   UNROLL for (int j = 0; j < TILE_ROWS; ++j) UNROLL for (int i = 0; i < TILE_COLUMNS; ++i)
 
 // The image coordinate for a row or column of the picture, or for one beyond its edge.
-int coordinate(int at, int size, int origin) {
-  if (EDGE_PADDING) return origin + clamp(at, 0, size - 1);
+int coordinate(int at, int size, int origin, bool edge_padding) {
+  if (edge_padding) return origin + clamp(at, 0, size - 1);
   return at >= 0 && at < size ? origin + at : -1;
 }
 
-kernel void run(read_only image2d_t input, read_only image2d_t residual, OUTPUT output,
-                WEIGHTS weights, global const float* constants, STRIP_PARAMETERS) {
-  const int x = get_global_id(0) * TILE_COLUMNS, y = get_global_id(1) * TILE_ROWS;
-  const int first_slice = get_global_id(2) * TILE_SLICES;
-  if (x >= width || y >= height) return;
-
-  int columns[READ_COLUMNS];
-  UNROLL for (int i = 0; i < READ_COLUMNS; ++i) columns[i] = coordinate(x + i - SIDE / 2, width, 0);
+typedef struct {
+  int x, y, first_slice;
+  int width, height;
+  int weight;  // the index of the next
   Value sums[TILE_SLICES][TILE_ROWS][TILE_COLUMNS];
-  UNROLL for (int s = 0; s < TILE_SLICES; ++s) EACH_PIXEL sums[s][j][i] = (Value)0;
+} Tile;
 
-  int index = 0;
-  ROLLED for (int slice = 0; slice < SLICES(IN_CHANNELS); ++slice) {
-    ROLLED for (int row = -SIDE / 2; row <= SIDE / 2; ++row) {
-      Value texels[TILE_ROWS][READ_COLUMNS];
+// Inlined, so that its loops have constant bounds.
+__attribute__((always_inline)) void add_term(Tile* tile, read_only image2d_t input, WEIGHTS weights,
+                                             const int channels, const int side,
+                                             const bool edge_padding) {
+  int columns[MOST_COLUMNS];
+  UNROLL for (int i = 0; i < MOST_COLUMNS; ++i) {
+    columns[i] = coordinate(tile->x + i - side / 2, tile->width, 0, edge_padding);
+  }
+  ROLLED for (int slice = 0; slice < SLICES(channels); ++slice) {
+    ROLLED for (int row = -side / 2; row <= side / 2; ++row) {
+      Value texels[TILE_ROWS][MOST_COLUMNS];
       UNROLL for (int j = 0; j < TILE_ROWS; ++j) {
-        const int image_row = coordinate(y + j + row, height, slice * height);
-        UNROLL for (int i = 0; i < READ_COLUMNS; ++i) {
+        const int image_row =
+            coordinate(tile->y + j + row, tile->height, slice * tile->height, edge_padding);
+        UNROLL for (int i = 0; i < MOST_COLUMNS; ++i) {
+          if (i >= TILE_COLUMNS + side - 1) continue;
           texels[j][i] = read_texel(input, zero_outside, (int2)(columns[i], image_row));
         }
       }
-      UNROLL for (int column = 0; column < SIDE; ++column, index += SLICE_CHANNELS) {
+      UNROLL for (int column = 0; column < 5; ++column) {
+        if (column >= side) continue;
         UNROLL for (int s = 0; s < TILE_SLICES; ++s) {
-#define ACCUMULATE(channel, component)                                    \
-  if (channel < SLICE_CHANNELS) {                                         \
-    const Value weight = WEIGHT(first_slice + s, index + channel);        \
-    EACH_PIXEL sums[s][j][i] += weight * texels[j][i + column].component; \
+#define ACCUMULATE(channel, component)                                          \
+  if (channel < channels) {                                                     \
+    const Value weight = WEIGHT(tile->first_slice + s, tile->weight + channel); \
+    EACH_PIXEL tile->sums[s][j][i] += weight * texels[j][i + column].component; \
   }
           ACCUMULATE(0, x)
           ACCUMULATE(1, y)
           ACCUMULATE(2, z)
           ACCUMULATE(3, w)
         }
+        tile->weight += SLICE_CHANNELS(channels);
       }
     }
   }
+}
+
+__attribute__((always_inline)) Value read_operand(read_only image2d_t operand, const int channels,
+                                                  int2 pixel, int slice_top) {
+  if (channels == 0) return (Value)0;
+  if (channels == 1) return read_texel(operand, zero_outside, pixel).xxxx;
+  return read_texel(operand, zero_outside, pixel + (int2)(0, slice_top));
+}
+
+kernel void run(LAYER_INPUTS(read_only image2d_t), OUTPUT output, WEIGHTS weights,
+                global const float* constants, STRIP_PARAMETERS) {
+  Tile tile = {get_global_id(0) * TILE_COLUMNS, get_global_id(1) * TILE_ROWS,
+               get_global_id(2) * TILE_SLICES, width, height};
+  if (tile.x >= width || tile.y >= height) return;
+#define ADD_TERM(tensor, T) \
+  if (T##_CHANNELS) add_term(&tile, tensor, weights, T##_CHANNELS, T##_SIDE, T##_EDGE_PADDING);
+  EACH_TERM(ADD_TERM)
 
   UNROLL for (int s = 0; s < TILE_SLICES; ++s) {
-    const int slice = first_slice + s;
+    const int slice = tile.first_slice + s;
     if (slice >= SLICES(OUT_CHANNELS)) continue;
     const Stages stages = load_stages(constants, 4 * slice);
     EACH_PIXEL {
-      if (x + i >= width || y + j >= height) continue;
-      const int2 at = (int2)(x + i, slice * height + y + j);
-      Value other = (Value)0;
-      if (RESIDUAL_CHANNELS == 1)
-        other = read_texel(residual, zero_outside, (int2)(at.x, y + j)).xxxx;
-      if (RESIDUAL_CHANNELS > 1) other = read_texel(residual, zero_outside, at);
-      const Value value = finish(&stages, sums[s][j][i] + stages.bias, other);
+      const int2 pixel = (int2)(tile.x + i, tile.y + j);
+      if (pixel.x >= width || pixel.y >= height) continue;
+#define READ(tensor, T) read_operand(tensor, T##_CHANNELS, pixel, slice* height)
+      const Value value = finish(&stages, tile.sums[s][j][i] + stages.bias, OPERANDS(READ));
 #if IS_EXIT
       const Strip strip = STRIP;
-      write_phases(output, strip, at.x, at.y, to_floats(value));
+      write_phases(output, strip, pixel.x, pixel.y, to_floats(value));
 #else
-      write_texel(output, at, value);
+      write_texel(output, pixel + (int2)(0, slice * height), value);
 #endif
     }
   }

@@ -26,5 +26,10 @@ typedef float4 Value;
 #define UNROLL _Pragma("unroll")
 #define ROLLED _Pragma("nounroll")
 
+#define LOAD_BYTES(at) vload16(0, at)
+#define LOAD_PAIRS(at) vload16(0, at)
+
+Value sigmoid(Value value) { return to_value(1 / (1 + exp(-to_floats(value)))); }
+
 constant sampler_t zero_outside =
     CLK_NORMALIZED_COORDS_FALSE | CLK_ADDRESS_CLAMP | CLK_FILTER_NEAREST;

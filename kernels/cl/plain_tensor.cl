@@ -3,3 +3,5 @@
 
 typedef float Value;
 #define STAGE_VALUE(at) (*(at))
+
+float sigmoid(float value) { return 1 / (1 + exp(-value)); }

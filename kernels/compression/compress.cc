@@ -9,13 +9,13 @@
 
 #include "kernels/compression/pruner.h"
 #include "kernels/graph/fusion.h"
-#include "kernels/median.h"
-#include "kernels/self_check.h"
+#include "kernels/network/timing.h"
+#include "proto/median.h"
 
 namespace ebbscale::kernels {
 namespace {
 
-// Kernels work on 4 or 16 channels at a time. The first is the most that a model file may have.
+// The gpu kernels work on 4 channels at a time. The first is the most that a model file may have.
 constexpr std::array widths{64, 48, 32, 24, 16, 12, 8, 4};
 constexpr int timed_frames = 7;
 constexpr double unlimited = std::numeric_limits<double>::infinity();
@@ -116,24 +116,16 @@ class Search {
     for (const Storage& slot : slots_for(*runtime_.family(), graph, format_, format_.height)) {
       bytes += slot.bytes();
     }
-    for (const Layer& layer : graph.layers) bytes += layer.weights.size() * sizeof(float);
+    for (const Layer& layer : graph.layers) bytes += layer.weight_count() * sizeof(float);
     return static_cast<double>(bytes) / (1 << 20);
   }
 
   Cost measure(const Graph& graph) {
     const auto [network, fallback_reason] = runtime_.prepare(graph);
     if (!fallback_reason.empty()) spdlog::warn("timing the plain kernels: {}", fallback_reason);
-    const Pixels source = test_picture(format_);
-    Pixels picture(format_.doubled().bytes());
-    std::vector<double> times_ms;
-    for (int frame = 0; frame < timed_frames; ++frame) {
-      const auto started = std::chrono::steady_clock::now();
-      FramePass(lane_, network, graph.exit_count(), format_, source).finish(picture);
-      times_ms.push_back(
-          std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - started)
-              .count());
-    }
-    return {median(times_ms), graph.macs_per_pixel(graph.exit_count()), memory_mb(graph)};
+    Session session(lane_, network, format_);
+    return {proto::median(time_frames(session, graph.exit_count(), timed_frames).frames_ms),
+            graph.macs_per_pixel(graph.exit_count()), memory_mb(graph)};
   }
 
   Runtime& runtime_;

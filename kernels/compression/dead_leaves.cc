@@ -4,7 +4,7 @@
 #include <cmath>
 #include <random>
 
-#include "kernels/chroma_filter.h"
+#include "kernels/frames/chroma_filter.h"
 
 namespace ebbscale::kernels {
 namespace {
@@ -61,9 +61,11 @@ Picture halve(const Picture& picture, int side) {
 
 }  // namespace
 
-PicturePair dead_leaves(int side, unsigned seed) {
+PicturePair dead_leaves(int side, unsigned seed, int right, int down) {
   std::mt19937 random(seed);
-  Picture large = halve(paint(4 * side, random), 4 * side);
+  Picture canvas = paint(4 * side, random);
+  std::ranges::rotate(canvas, canvas.end() - (4L * side * down + right));
+  Picture large = halve(canvas, 4 * side);
   return {halve(large, 2 * side), large};
 }
 

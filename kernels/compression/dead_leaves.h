@@ -11,6 +11,7 @@ struct PicturePair {
   std::vector<float> large;
 };
 
-PicturePair dead_leaves(int side, unsigned seed);
+// The scene is moved right and down by quarters of a small pixel, and wraps round.
+PicturePair dead_leaves(int side, unsigned seed, int right = 0, int down = 0);
 
 }  // namespace ebbscale::kernels

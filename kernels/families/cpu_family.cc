@@ -1,31 +1,48 @@
 // Kernels for a CPU's vector units; see cl/cpu_tensor.cl.
 
+#include <algorithm>
+
 #include "kernels/families/family.h"
+#include "kernels/frames/motion_rules.h"
 
 namespace ebbscale::kernels {
 namespace {
 
 constexpr int lanes = 16;
+constexpr int most_narrow_channels = 8;
 constexpr int band = 4;
 constexpr int border = 2;
+
+// Winograd's F(4, 3) turns three taps g into six, G g.
+constexpr std::array<std::array<double, 3>, 6> g_times_24{
+    {{6, 0, 0}, {-4, -4, -4}, {-4, 4, -4}, {1, 2, 4}, {1, -2, 4}, {0, 0, 24}}};
+
+bool is_wide(int channels) { return channels > most_narrow_channels; }
+
+// A 3x3 kernel's column at one of the six points.
+double at_point(const Term& term, int out, int in, int point, int column) {
+  double sum = 0;
+  for (int row = 0; row < 3; ++row)
+    sum += g_times_24[point][row] * term.weight(out, in, 3 * row + column);
+  return sum / 24;
+}
 
 // [output block][point][input channel][output]: each 3x3 kernel g becomes G g G'. Where two
 // channels go `together`, lanes are crossed as cpu_winograd.cl's multiply() describes.
 std::vector<float> winograd_weights(const Layer& layer, int together) {
-  constexpr std::array<std::array<double, 3>, 6> g_times_24{
-      {{6, 0, 0}, {-4, -4, -4}, {-4, 4, -4}, {1, 2, 4}, {1, -2, 4}, {0, 0, 24}}};
+  const Term& term = layer.terms.front();
   std::vector<float> packed;
   for (int block = 0; block < layer.out_channels; block += lanes) {
     for (int point = 0; point < 36; ++point) {
-      for (int in = 0; in < round_up(layer.in_channels, lanes); ++in) {
+      for (int in = 0; in < round_up(term.channels, lanes); ++in) {
         for (int out = block; out < block + lanes; ++out) {
           const int turn = in % together;
           double sum = 0;
-          for (int tap = 0; tap < 9; ++tap) {
-            sum += g_times_24[point / 6][tap / 3] * g_times_24[point % 6][tap % 3] *
-                   layer.weight(out ^ turn, in - turn + out % together, tap);
+          for (int column = 0; column < 3; ++column) {
+            sum += g_times_24[point % 6][column] *
+                   at_point(term, out ^ turn, in - turn + out % together, point / 6, column);
           }
-          packed.push_back(static_cast<float>(sum / (24 * 24)));
+          packed.push_back(static_cast<float>(sum / 24));
         }
       }
     }
@@ -33,18 +50,18 @@ std::vector<float> winograd_weights(const Layer& layer, int together) {
   return packed;
 }
 
-// [output block][row][input group][column][output][input], with `inputs` channels to a group.
-std::vector<float> direct_weights(const Layer& layer, int inputs) {
-  const int outputs = lanes / inputs;
+// [group of outputs][term][row][input channel][column][output]. A 3x3 term's rows are six points.
+std::vector<float> row_weights(const Layer& layer, int group) {
+  const int outputs = round_up(layer.out_channels, is_wide(layer.out_channels) ? lanes : group);
   std::vector<float> packed;
-  for (int block = 0; block < layer.out_channels; block += outputs) {
-    for (int row = 0; row < layer.side; ++row) {
-      for (int group = 0; group < layer.in_channels; group += inputs) {
-        for (int column = 0; column < layer.side; ++column) {
-          for (int lane = 0; lane < lanes; ++lane) {
-            packed.push_back(layer.weight(block + lane / inputs, group + lane % inputs,
-                                          row * layer.side + column));
-          }
+  for (int first = 0; first < outputs; first += group) {
+    for (const Term& term : layer.terms) {
+      for (int row = 0; row < (term.side == 3 ? 6 : term.side); ++row) {
+        for (int i = 0; i < term.channels * term.side * group; ++i) {
+          const int out = first + i % group, column = i / group % term.side,
+                    in = i / group / term.side;
+          packed.push_back(term.side == 3 ? static_cast<float>(at_point(term, out, in, row, column))
+                                          : term.weight(out, in, row * term.side + column));
         }
       }
     }
@@ -55,29 +72,32 @@ std::vector<float> direct_weights(const Layer& layer, int inputs) {
 class CpuFamily : public Family {
  public:
   // A float16 fills one of AVX-512's 32 registers, or two of AVX2's 16.
-  explicit CpuFamily(const DeviceInfo& device) : wide_(device.vector_floats >= lanes) {}
+  explicit CpuFamily(const DeviceInfo& device) : avx512_(device.vector_floats >= lanes) {}
 
   std::string name() const override { return "cpu"; }
   std::vector<WorkGroup> work_groups() const override { return {{1, 1}}; }
   Recipe import(Precision) const override { return recipe({"cpu_import.cl"}); }
+  Recipe chroma() const override { return recipe({"cpu_chroma.cl"}, {Tile::all, 1, 1}); }
 
-  Recipe chroma() const override {
-    Recipe result = recipe({"cpu_chroma.cl"});
-    result.tile.channels = 1;
-    return result;
+  Recipe pyramid() const override {
+    return recipe({"motion.cl", "vector_pyramid.cl"}, {Tile::all, 4, 1});
+  }
+  Recipe search() const override { return recipe({"motion.cl", "cpu_match.cl", "search.cl"}, {}); }
+  Recipe warp(Precision) const override {
+    return recipe({"motion.cl", "cpu_lines.cl", "vector_warp.cl"},
+                  {motion::block, motion::block, 1});
   }
 
   Recipe layer(const Graph& graph, const Layer& layer, Precision precision, int) const override {
     Recipe result;
-    if (layer.is_exit) {
-      result = recipe({"stages.cl", "cpu_exit.cl"});
-      result.weights = direct_weights(layer, 4);
-    } else if (uses_winograd(layer)) {
-      result = recipe({"stages.cl", "cpu_winograd.cl"});
+    if (uses_winograd(layer)) {
+      result = recipe({"stages.cl", "cpu_layer.cl", "cpu_winograd.cl"});
       result.weights = winograd_weights(layer, together());
     } else {
-      result = recipe({"stages.cl", "cpu_direct.cl"});
-      result.weights = direct_weights(layer, 1);
+      const int group = std::min(layer.out_channels, avx512_ ? 8 : 2);
+      result = recipe({"stages.cl", "cpu_layer.cl", "cpu_rows.cl"});
+      result.weights = row_weights(layer, group);
+      result.options += define("GROUP", group);
     }
     result.options +=
         layer_options(graph, layer) + define("HALF_STORAGE", in_half(graph, precision));
@@ -86,17 +106,19 @@ class CpuFamily : public Family {
 
   Storage storage(const Graph& graph, int tensor, int width, int height,
                   Precision precision) const override {
-    const std::size_t element = in_half(graph, precision) ? 2 : sizeof(float);
-    const std::size_t pixel = tensor == model_input
-                                  ? 2 * sizeof(float)
-                                  : element * round_up(graph.channels(tensor), lanes);
-    const std::size_t pitch = round_up(width, column_step()) + 2 * border;
-    return {Storage::buffer, pixel * pitch * (round_up(height, band) + 2 * border), 1};
+    const std::size_t element = in_half(graph, precision) && !is_input(tensor) ? 2 : sizeof(float);
+    const int channels = graph.channels(tensor);
+    if (!is_wide(channels)) {
+      return {Storage::buffer, element * channels * round_up(width, lanes) * height, 1};
+    }
+    const std::size_t pitch = round_up(width, 4 * tiles()) + 2 * border;
+    const std::size_t pixels = pitch * (round_up(height, band) + 2 * border);
+    return {Storage::buffer, element * round_up(channels, lanes) * pixels, 1};
   }
 
   // Every pixel of a Winograd tile takes rounding errors from all the rows that the tile reads.
-  int rows_reached(const Layer& layer) const override {
-    return uses_winograd(layer) && !layer.is_exit ? band : layer.radius();
+  int rows_reached(const Term& term) const override {
+    return term.side == 3 ? band : term.radius();
   }
 
   bool depends_on_precision(const Graph& graph) const override { return graph.half_storage; }
@@ -105,21 +127,24 @@ class CpuFamily : public Family {
   static bool in_half(const Graph& graph, Precision precision) {
     return graph.half_storage && precision == Precision::normal;
   }
-  static bool uses_winograd(const Layer& layer) { return layer.side == 3 && layer.in_channels > 3; }
-  int column_step() const { return 4 * sums(); }
-  int sums() const { return wide_ ? 10 : 6; }
-  int together() const { return wide_ ? 2 : 1; }
+  static bool uses_winograd(const Layer& layer) {
+    const Term& term = layer.terms.front();
+    return layer.terms.size() == 1 && term.side == 3 && is_wide(term.channels) &&
+           is_wide(layer.out_channels);
+  }
+  int tiles() const { return avx512_ ? 10 : 6; }
+  int together() const { return avx512_ ? 2 : 1; }
 
-  Recipe recipe(std::vector<std::string_view> files) const {
+  Recipe recipe(std::vector<std::string_view> files, Tile tile = {Tile::all, 1, Tile::all}) const {
     files.insert(files.begin(), {"samples.cl", "cpu_tensor.cl"});
     return {.files = std::move(files),
             .options = "-cl-denorms-are-zero" + define("BAND", band) + define("BORDER", border) +
-                       define("COLUMN_STEP", column_step()) + define("TILES", sums()) +
-                       define("PIXELS", sums()) + define("TOGETHER", together()),
-            .tile = {Tile::all, 1, Tile::all}};
+                       define("MOST_NARROW_CHANNELS", most_narrow_channels) +
+                       define("TILES", tiles()) + define("TOGETHER", together()) + motion_options(),
+            .tile = tile};
   }
 
-  bool wide_;
+  bool avx512_;
 };
 
 }  // namespace

@@ -54,6 +54,10 @@ class Family {
   virtual std::string name() const = 0;
   virtual Recipe import(Precision precision) const = 0;
   virtual Recipe chroma() const = 0;
+  // The three steps from the last frame to the moved pictures; see cl/motion.cl.
+  virtual Recipe pyramid() const = 0;
+  virtual Recipe search() const = 0;
+  virtual Recipe warp(Precision precision) const = 0;
   // `tile` is below tile_count().
   virtual Recipe layer(const Graph& graph, const Layer& layer, Precision precision,
                        int tile) const = 0;
@@ -65,7 +69,7 @@ class Family {
   virtual std::vector<WorkGroup> work_groups() const = 0;
 
   // How far above and below a pixel the rows lie that can change any bit of it.
-  virtual int rows_reached(const Layer& layer) const { return layer.radius(); }
+  virtual int rows_reached(const Term& term) const { return term.radius(); }
   virtual bool depends_on_precision(const Graph&) const { return false; }
 };
 
@@ -80,6 +84,8 @@ std::unique_ptr<Family> make_gpu_family(const DeviceInfo& device);
 
 // " -DNAME=value"
 std::string define(std::string_view name, int value);
+// The constants of frames/motion_rules.h, for cl/motion.cl.
+std::string motion_options();
 // A layer's shape and stages, as every family's source expects them.
 std::string layer_options(const Graph& graph, const Layer& layer);
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "kernels/families/family.h"
+#include "kernels/frames/motion_rules.h"
 
 namespace ebbscale::kernels {
 namespace {
@@ -24,13 +25,14 @@ constexpr std::array<Tiling, 4> tilings{{{{2, 2, 8}, {4, 2, 4}, false},
                                          {{2, 1, 8}, {4, 1, 4}, true}}};
 
 std::vector<float> sliced_weights(const Layer& layer, int out_channels) {
-  const int slice_channels = std::min(layer.in_channels, 4);
   std::vector<float> packed;
   for (int out_slice = 0; out_slice < out_channels; out_slice += 4) {
-    for (int in_slice = 0; in_slice < layer.in_channels; in_slice += 4) {
-      for (int tap = 0; tap < layer.side * layer.side; ++tap) {
-        for (int i = 0; i < slice_channels * 4; ++i) {
-          packed.push_back(layer.weight(out_slice + i % 4, in_slice + i / 4, tap));
+    for (const Term& term : layer.terms) {
+      for (int in_slice = 0; in_slice < term.channels; in_slice += 4) {
+        for (int tap = 0; tap < term.taps(); ++tap) {
+          for (int i = 0; i < std::min(term.channels, 4) * 4; ++i) {
+            packed.push_back(term.weight(out_slice + i % 4, in_slice + i / 4, tap));
+          }
         }
       }
     }
@@ -40,12 +42,13 @@ std::vector<float> sliced_weights(const Layer& layer, int out_channels) {
 
 // Counted from the loops of cl/gpu_layer.cl.
 double image_reads_per_pixel(const Layer& layer, Tile tile, const Recipe& recipe) {
-  const int items = divide_up(layer.out_channels, tile.channels);
-  const int window = layer.side * tile.rows * (tile.columns + layer.side - 1);
-  const double inputs = items * divide_up(layer.in_channels, 4) * window;
-  const double weights = recipe.weight_image_rows > 0 ? recipe.weights.size() / 4.0 : 0;
-  const int residuals = layer.residual ? divide_up(layer.out_channels, 4) : 0;
-  return (inputs + weights) / (tile.columns * tile.rows) + residuals;
+  double reads = recipe.weight_image_rows > 0 ? recipe.weights.size() / 4.0 : 0;
+  for (const Term& term : layer.terms) {
+    const int window = term.side * tile.rows * (tile.columns + term.side - 1);
+    reads += divide_up(layer.out_channels, tile.channels) * divide_up(term.channels, 4) * window;
+  }
+  const auto operands = static_cast<int>(layer.sources().size() - layer.terms.size());
+  return reads / (tile.columns * tile.rows) + operands * divide_up(layer.out_channels, 4);
 }
 
 class GpuFamily : public Family {
@@ -62,6 +65,18 @@ class GpuFamily : public Family {
   }
 
   Recipe chroma() const override { return recipe({"gpu_chroma.cl"}, Precision::fine, {4, 1, 1}); }
+
+  Recipe pyramid() const override {
+    return motion_recipe({"vector_pyramid.cl"}, Precision::fine, {16, 4, 1});
+  }
+
+  Recipe search() const override {
+    return motion_recipe({"gpu_match.cl", "search.cl"}, Precision::fine, {});
+  }
+
+  Recipe warp(Precision precision) const override {
+    return motion_recipe({"gpu_lines.cl", "vector_warp.cl"}, precision, {4, motion::block, 1});
+  }
 
   Recipe layer(const Graph& graph, const Layer& layer, Precision precision,
                int variant) const override {
@@ -97,6 +112,13 @@ class GpuFamily : public Family {
     return {.files = std::move(files),
             .options = "-cl-mad-enable" + define("HALF_ARITHMETIC", computes_in_half(precision)),
             .tile = tile};
+  }
+
+  Recipe motion_recipe(std::vector<std::string_view> files, Precision precision, Tile tile) const {
+    files.insert(files.begin(), "motion.cl");
+    Recipe result = recipe(std::move(files), precision, tile);
+    result.options += motion_options();
+    return result;
   }
 
   bool half_arithmetic_;

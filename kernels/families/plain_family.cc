@@ -12,10 +12,23 @@ class PlainFamily : public Family {
   Recipe import(Precision) const override { return {{"samples.cl", "plain_import.cl"}}; }
   Recipe chroma() const override { return {{"samples.cl", "plain_chroma.cl"}}; }
 
+  Recipe pyramid() const override {
+    return {{"samples.cl", "motion.cl", "plain_pyramid.cl"}, motion_options()};
+  }
+  Recipe search() const override {
+    return {{"samples.cl", "motion.cl", "plain_match.cl", "search.cl"}, motion_options()};
+  }
+  Recipe warp(Precision) const override {
+    return {{"samples.cl", "motion.cl", "plain_warp.cl"}, motion_options()};
+  }
+
   Recipe layer(const Graph& graph, const Layer& layer, Precision, int) const override {
-    return {.files = {"samples.cl", "plain_tensor.cl", "stages.cl", "plain_layer.cl"},
-            .options = layer_options(graph, layer),
-            .weights = layer.weights};
+    Recipe result{{"samples.cl", "plain_tensor.cl", "stages.cl", "plain_layer.cl"},
+                  layer_options(graph, layer)};
+    for (const Term& term : layer.terms) {
+      result.weights.insert(result.weights.end(), term.weights.begin(), term.weights.end());
+    }
+    return result;
   }
 
   Storage storage(const Graph& graph, int tensor, int width, int height, Precision) const override {

@@ -5,6 +5,7 @@
 // convolution after it becomes a wider one before it.
 #pragma once
 
+#include <map>
 #include <stdexcept>
 #include <vector>
 
@@ -19,7 +20,7 @@ class Unsupported : public std::runtime_error {
 
 // A tensor as the model sees it.
 struct Value {
-  int tensor = model_input;
+  int tensor = luma_input;
   int channels = 1;
   bool doubled = false;
   bool repeated = false;  // doubled by repeating each pixel of `tensor`, which is left as it was
@@ -39,10 +40,15 @@ class GraphBuilder {
   Value convolve(Value x, const Convolution& convolution);
   Value prelu(Value x, const std::vector<float>& slope);
   Value clip(Value x, float low, float high);
+  Value sigmoid(Value x);
   Value multiply(Value x, const std::vector<float>& factor);
+  Value product(Value x, Value y);
   Value add(Value x, const std::vector<float>& term);
   Value add(Value x, Value y, float y_gain);
+  Value concatenate(const std::vector<Value>& parts);
   Value depth_to_space(Value x, bool channels_outermost);
+  Value space_to_depth(Value x);
+  Value pad_edges(Value x, int margin) const;
   static Value repeat_pixels(Value x);
   void add_exit(Value x);
 
@@ -51,11 +57,16 @@ class GraphBuilder {
  private:
   Value append(Layer layer, Value shape);
   Value stored(Value x, int channels);
+  bool order_operands(Value& x, Value& y);
+  std::vector<int> parts_of(int tensor) const;
+  std::vector<Term> split(const Term& whole, const std::vector<int>& parts) const;
   template <typename SourceOf>
   Layer gather(int tensor, int channels, SourceOf source_of) const;
   Layer copy_of(Value x) const;
 
   Graph graph_;
+  // What each concatenation is made of. A convolution reads those, and the copy goes unused.
+  std::map<int, std::vector<int>> parts_;
 };
 
 }  // namespace ebbscale::kernels

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "kernels/platform.h"
+#include "kernels/system/platform.h"
 
 namespace ebbscale::kernels {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "kernels/opencl/error.h"
-#include "kernels/stamped_file.h"
+#include "kernels/system/stamped_file.h"
 
 namespace ebbscale::kernels {
 namespace {

@@ -1,2 +1,2 @@
 ebbscale_test(daemon_test ebbscale_daemon clock_control_test.cc journal_property_test.cc
-              state_files_test.cc ../thermal/diverted_writes.cc)
+              scheduler_test.cc state_files_test.cc ../thermal/diverted_writes.cc)

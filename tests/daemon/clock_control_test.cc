@@ -1,6 +1,7 @@
 // Newer kernels show a write to devfreq's or cpufreq's limits only after a moment.
 #include "daemon/clocks/clock_control.h"
 
+#include "daemon/experiment/run.h"
 #include "daemon/heat/device_heat.h"
 #include "tests/support/catch.h"
 #include "tests/thermal/late_kernel.h"
@@ -52,9 +53,9 @@ TEST_CASE("a frame that outlives its policy does not take the clock again") {
                   std::make_unique<ClockControl>(config, std::vector<std::string>{"*.gpu"}), job);
   heat.begin_frame(job, {});
 
-  Trial trial{.policy = "none", .job = job, .duration = thermal::Seconds(600)};
-  auto running = heat.begin_trial(trial);
-  REQUIRE(!trial.records.after(thermal::Seconds(-1), thermal::Seconds(120)).empty());
+  ExperimentRun run({.policy = "none", .job = job}, thermal::Seconds(600));
+  auto running = heat.admit(run);
+  REQUIRE(!run.records().after(thermal::Seconds(-1), thermal::Seconds(120)).empty());
   heat.set_clock(600);
   CHECK(kernel.asked() == LateKernel::original);
 

@@ -1,7 +1,7 @@
 // The input is a stream's settings, as protobuf. They are refused with a message, or they are
 // within the limits; and then a small frame, of any bytes, comes out as the reference has it.
 #include "daemon/rpc/stream_settings.h"
-#include "kernels/reference.h"
+#include "kernels/reference/reference.h"
 #include "proto/ebbscale.pb.h"
 #include "proto/limits.h"
 #include "tests/fuzz/target.h"
@@ -37,13 +37,17 @@ void fuzz(std::span<const std::uint8_t> bytes) {
   require(exit >= 1 && exit <= spec.job.deepest_exit(), "the exit exists");
   if (spec.job.pixels * exit > most_pixels_run) return;
 
-  // These may be above the depth's largest code.
-  kernels::Pixels pixels(format.bytes()), picture(format.doubled().bytes());
-  for (std::size_t i = 0; i < pixels.size(); ++i) pixels[i] = bytes[i % bytes.size()];
-  kernels::FramePass(lane, spec.model->network, exit, format, pixels).finish(picture);
-  const auto expected = reference_upscale(spec.model->graph(), exit, format, pixels);
-  const int allowed = format.bit_depth > 8 ? 16 : 1;  // rounding, in samples of up to 16 bits
-  require(largest_difference(format, picture, expected) <= allowed, "the picture is right");
+  kernels::Session session(lane, spec.model->network, format);
+  std::optional<kernels::LastFrame> last;
+  for (const int shift : {0, 1}) {
+    kernels::Pixels pixels(format.bytes());  // these may be above the depth's largest code
+    for (std::size_t i = 0; i < pixels.size(); ++i) pixels[i] = bytes[(i + shift) % bytes.size()];
+    const kernels::Pixels picture = session.upscale(exit, pixels);
+    const auto expected = reference_upscale(spec.model->graph(), exit, format, pixels, last);
+    const int allowed = format.bit_depth > 8 ? 16 : 1;  // rounding, in samples of up to 16 bits
+    require(largest_difference(format, picture, expected) <= allowed, "the picture is right");
+    last = {pixels, picture};
+  }
 }
 
 }  // namespace

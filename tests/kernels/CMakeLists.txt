@@ -1,6 +1,6 @@
 ebbscale_test(runtime_test ebbscale_kernels runtime_test.cc)
 ebbscale_test(program_cache_test ebbscale_kernels program_cache_test.cc)
-ebbscale_test(families_test ebbscale_kernels families_test.cc guard_bands.cc samples.cc)
+ebbscale_test(families_test ebbscale_kernels families_test.cc history_test.cc guard_bands.cc samples.cc)
 # So that the look-up of OpenCL's functions finds those of guard_bands.cc first.
 set_target_properties(families_test PROPERTIES ENABLE_EXPORTS ON)
 

@@ -1,25 +1,14 @@
 // Every kernel against the reference. CMakeLists.txt runs these on PoCL, Oclgrind and rusticl.
 
-#include <cstdlib>
-
+#include "tests/kernels/device_rig.h"
 #include "tests/kernels/guard_bands.h"
-#include "tests/kernels/samples.h"
-#include "tests/support/catch.h"
 
 namespace ebbscale::tests {
 namespace {
 
 using namespace kernels;
 
-struct Rig {
-  static DeviceInfo chosen_device() {
-    const char* name = std::getenv("EBBSCALE_TEST_DEVICE");
-    return choose_device(list_devices(), name ? name : "");
-  }
-
-  // The imitations run a thousand times slower.
-  bool slow() const { return device.info().emulated; }
-
+struct Rig : DeviceRig {
   void check_random_shapes(const std::shared_ptr<const Family>& family, int variant = 0,
                            bool half_storage = false) {
     Graph graph = varied_graph(random);
@@ -60,10 +49,6 @@ struct Rig {
     CHECK(guarded_buffers() > 0);
     CHECK(damaged_guard_bands() == 0);
   }
-
-  Device device{chosen_device()};
-  ProgramCache programs{device, ""};
-  Random random{Catch::rngSeed()};
 };
 
 TEST_CASE_METHOD(Rig, "the plain kernels match the reference", "[plain]") {
@@ -118,25 +103,27 @@ TEST_CASE_METHOD(Rig, "a pass runs only its exit's layers, a span at a time") {
   const Pixels at_once = upscale(lane, network, 1, format, source);
   upscale(lane, network, 3, format, source);
 
-  FramePass pass(lane, network, 1, format, source);
+  Session session(lane, network, format);
+  FramePass pass(session, 1, source);
   REQUIRE(pass.remaining() == 6);  // chroma, import and four layers
   pass.enqueue(4);
   pass.flush();
-  CHECK(pass.steps()[3].event);
-  CHECK_FALSE(pass.steps()[4].event);
+  CHECK(pass.events().size() == 4);
   Pixels in_spans(at_once.size());
   pass.finish(in_spans);
   CHECK((in_spans == at_once));
 }
 
 TEST_CASE_METHOD(Rig, "no memory is taken after a stream's first frame, whatever its exits") {
-  const Network network(programs, make_cpu_family(device.info()), varied_graph(random));
+  const Graph graph = GENERATE(false, true) ? graph_with_history(random) : varied_graph(random);
+  const Network network(programs, make_cpu_family(device.info()), graph);
   const FrameFormat format{50, 30, Layout::yuv420};
   const Pixels source = noise(random, format);
   Lane lane(device);
-  upscale(lane, network, 3, format, source);
+  Session session(lane, network, format);
+  session.upscale(1, source);
   const int buffers = guarded_buffers();
-  for (const int exit : {1, 2, 3}) upscale(lane, network, exit, format, source);
+  for (const int exit : {1, 2, 3}) session.upscale(exit, source);
   CHECK(guarded_buffers() == buffers);
 }
 

@@ -4,9 +4,9 @@
 #include <fstream>
 #include <iostream>
 
-#include "kernels/graph/onnx_loader.h"
-#include "kernels/graph/onnx_writer.h"
-#include "kernels/reference.h"
+#include "kernels/onnx/loader.h"
+#include "kernels/onnx/writer.h"
+#include "kernels/reference/reference.h"
 
 int main(int argc, char** argv) try {
   namespace kernels = ebbscale::kernels;

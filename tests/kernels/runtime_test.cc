@@ -1,9 +1,9 @@
-#include "kernels/graph/onnx_loader.h"
+#include "kernels/network/tuning.h"
+#include "kernels/onnx/loader.h"
 #include "kernels/opencl/device.h"
 #include "kernels/opencl/error.h"
-#include "kernels/reference.h"
-#include "kernels/stamped_file.h"
-#include "kernels/tuning.h"
+#include "kernels/reference/reference.h"
+#include "kernels/system/stamped_file.h"
 #include "tests/support/catch.h"
 #include "tests/support/scratch_folder.h"
 
@@ -44,11 +44,17 @@ TEST_CASE("a stamped file is read back only whole, and under its own stamp") {
   CHECK_FALSE(read_stamped(file, "driver 1"));
 }
 
-TEST_CASE("the shipped model fuses into one kernel a convolution") {
-  const Graph graph = shipped_model();
-  CHECK(graph.layers.size() == 17);
-  CHECK(graph.layers_for(1).size() == 2);
-  CHECK(graph.layers_for(5).size() == 12);
+TEST_CASE("the shipped models fuse into one kernel a layer") {
+  const Graph clean = load_onnx(EBBSCALE_SOURCE_DIR "/models/clean.onnx");
+  CHECK(clean.layers.size() == 17);
+  CHECK(clean.layers_for(1).size() == 2);
+  CHECK(clean.layers_for(5).size() == 12);
+
+  const Graph video = shipped_model();
+  CHECK_FALSE(video.uses_history(1));
+  CHECK(video.layers_for(1).size() == 4);
+  CHECK(video.layers_for(2).size() == 4);  // the stem, the neck, the gate and the blend
+  CHECK(video.layers_for(5).size() == 13);
 }
 
 TEST_CASE("tuning keeps the fastest variant of each shape") {
@@ -56,10 +62,10 @@ TEST_CASE("tuning keeps the fastest variant of each shape") {
   const Variants variants =
       fastest(graph, {{.layer = 0, .variant = {0, 0}, .nanoseconds_per_pixel = 5},
                       {.layer = 0, .variant = {2, 1}, .nanoseconds_per_pixel = 3},
-                      {.layer = 2, .variant = {1, 0}, .nanoseconds_per_pixel = 9}});
+                      {.layer = 1, .variant = {1, 0}, .nanoseconds_per_pixel = 9}});
   CHECK(variants.at(layer_options(graph, graph.layers[0])).tile == 2);
   CHECK(variants.at(layer_options(graph, graph.layers[0])).work_group == 1);
-  CHECK(variants.at(layer_options(graph, graph.layers[2])).tile == 1);
+  CHECK(variants.at(layer_options(graph, graph.layers[1])).tile == 1);
 }
 
 TEST_CASE("chroma stays where its siting puts it") {

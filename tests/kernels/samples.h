@@ -3,8 +3,8 @@
 
 #include <random>
 
-#include "kernels/frame_pass.h"
-#include "kernels/reference.h"
+#include "kernels/frames/frame_pass.h"
+#include "kernels/reference/reference.h"
 
 namespace ebbscale::tests {
 
@@ -13,6 +13,22 @@ using Random = std::mt19937;
 // Three exits. Between them its layers take every path of every family: each kernel size, odd and
 // multi-block channel counts, both paddings, each stage, and each kind of residual.
 kernels::Graph varied_graph(Random& random);
+
+// Three exits, of which the first has no history. It adds layers of several terms, sigmoids and
+// factors, both narrow and wide.
+kernels::Graph graph_with_history(Random& random);
+
+// Waves of many sizes, which can be seen from anywhere.
+class Scene {
+ public:
+  Scene(Random& random, const kernels::FrameFormat& format);
+
+  kernels::Pixels view(float right, float down) const;
+
+ private:
+  kernels::FrameFormat format_;
+  std::array<std::array<float, 3>, 24> waves_{};
+};
 
 kernels::FrameFormat random_format(Random& random, kernels::Layout layout, int bit_depth,
                                    int largest_width, int largest_height);

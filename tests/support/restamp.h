@@ -2,7 +2,7 @@
 
 #include <fstream>
 
-#include "kernels/stamped_file.h"
+#include "kernels/system/stamped_file.h"
 
 namespace ebbscale::tests {
 

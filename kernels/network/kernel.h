@@ -1,0 +1,35 @@
+// A recipe, built and ready to enqueue.
+#pragma once
+
+#include "kernels/families/family.h"
+#include "kernels/opencl/error.h"
+#include "kernels/opencl/program_cache.h"
+
+namespace ebbscale::kernels {
+
+class Kernel {
+ public:
+  // The work-group is halved until it is within this kernel's own limit.
+  Kernel(ProgramCache& programs, const Recipe& recipe, WorkGroup work_group);
+
+  cl_mem weights() const { return weights_.get(); }
+  Tile tile() const { return tile_; }
+  WorkGroup work_group() const { return work_group_; }
+
+  template <typename Argument>
+  void set_argument(cl_uint index, const Argument& argument) const {
+    // NOLINTNEXTLINE(bugprone-sizeof-expression): a cl_mem is passed as the pointer that it is
+    check("clSetKernelArg",
+          opencl().clSetKernelArg(kernel_.get(), index, sizeof argument, &argument));
+  }
+  // Enqueues enough work-items to make `extent`.
+  EventHandle enqueue(cl_command_queue queue, Tile extent) const;
+
+ private:
+  KernelHandle kernel_;
+  MemoryHandle weights_;
+  Tile tile_;
+  WorkGroup work_group_;
+};
+
+}  // namespace ebbscale::kernels

@@ -1,0 +1,55 @@
+// A graph's kernels, built for one device.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "kernels/frames/format.h"
+#include "kernels/network/kernel.h"
+
+namespace ebbscale::kernels {
+
+// Indices into a family's tiles and work-groups.
+struct Variant {
+  int tile = 0;
+  int work_group = 0;
+};
+
+// By layer_options(), so layers of one shape share a variant. Others get the default.
+using Variants = std::map<std::string, Variant>;
+
+class Network {
+ public:
+  struct MotionKernels {
+    Kernel pyramid, search, warp;
+  };
+  struct Kernels {
+    Kernel import;
+    Kernel chroma;
+    std::optional<MotionKernels> motion;  // if the model uses history
+    std::vector<Kernel> layers;
+  };
+
+  Network(ProgramCache& programs, std::shared_ptr<const Family> family, Graph graph,
+          const Variants& variants = {});
+
+  const Graph& graph() const { return graph_; }
+  const Family& family() const { return *family_; }
+  const Kernels& kernels(const FrameFormat& format) const;
+  cl_mem stage_constants(int layer) const { return stage_constants_[layer].get(); }
+
+ private:
+  std::shared_ptr<const Family> family_;
+  Graph graph_;
+  std::vector<Kernels> kernels_;  // one for each precision that differs
+  std::vector<MemoryHandle> stage_constants_;
+};
+
+inline Precision precision_of(const FrameFormat& format) {
+  return format.bit_depth > 8 ? Precision::fine : Precision::normal;
+}
+
+}  // namespace ebbscale::kernels

@@ -1,0 +1,57 @@
+#include "kernels/reference/self_check.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "kernels/reference/reference.h"
+#include "kernels/reference/test_picture.h"
+
+namespace ebbscale::kernels {
+namespace {
+
+// Rounding every layer's values to half can add up to more than float's one code.
+constexpr int half_tolerance = 3;
+
+// Plays frames at these exits, and returns the largest difference. The reference is given the
+// device's own last picture, so that errors do not add up.
+int play(Session& session, const std::vector<int>& exits) {
+  const FrameFormat& format = session.format();
+  session.forget();
+  std::optional<LastFrame> last;
+  int largest = 0, time = 0;
+  for (const int exit : exits) {
+    const Pixels frame = test_picture(format, time++), picture = session.upscale(exit, frame);
+    const Pixels expected = reference_upscale(session.network().graph(), exit, format, frame, last);
+    largest = std::max(largest, largest_difference(format, picture, expected));
+    last = {frame, picture};
+  }
+  return largest;
+}
+
+}  // namespace
+
+std::vector<CheckResult> check_network(Lane& lane, const Network& network) {
+  const Graph& graph = network.graph();
+  std::vector<CheckResult> results;
+  for (const FrameFormat& format :
+       {FrameFormat{37, 9, Layout::yuv420, 8}, FrameFormat{19, 6, Layout::yuv444, 10}}) {
+    const bool half =
+        (graph.half_storage && format.bit_depth == 8) ||
+        slots_for(network.family(), graph, format, 1).front().kind == Storage::half_image;
+    Session session(lane, network, format);
+    bool motion_checked = false;
+    for (int exit = 1; exit <= graph.exit_count(); ++exit) {
+      const bool moves = graph.uses_history(exit);
+      int difference = play(session, moves ? std::vector{1, exit} : std::vector{exit});
+      if (moves && !std::exchange(motion_checked, true)) {
+        // With blocks away from every edge, and parents to choose between.
+        Session larger(lane, network, {61, 35, Layout::grey, format.bit_depth});
+        difference = std::max(difference, play(larger, {exit, exit}));
+      }
+      results.push_back({exit, format, difference, half ? half_tolerance : 1});
+    }
+  }
+  return results;
+}
+
+}  // namespace ebbscale::kernels
