@@ -1,72 +1,155 @@
-"""The five-exit network.
+"""A network is a few branches, which share nothing and are trained apart.
 
-A branch is a 5×5 stem, residual 3×3 layers, and a 3×3 head at each exit, whose four channels are
-added to the input and shuffled into 2×2 pixels. Exit 1 has a branch to itself: a stem that serves a
-head directly is a poor start for deeper layers, and a frame only pays for the branch that it takes.
+A branch is a stem, residual 3×3 layers, and a head at each of its exits. Everything runs at the
+input's size, and an output is its four phases: the 2×2 pixels that each input pixel becomes.
 
-Flat input gives exactly flat output, up to the border and at every exit: the input is edge-padded,
-each stem kernel sums to zero, and the activation, PReLU(z + bias) - PReLU(bias), keeps zero at
-zero. So a flat area is all zeros inside the network, which is also what the padding holds.
+Flat input gives exactly flat output, up to the border and at every exit. The pictures are
+edge-padded, the stem sees only differences, and the activation, PReLU(z + bias) - PReLU(bias),
+keeps zero at zero. So a flat area is all zeros inside the network, as its padding is.
 """
+
+from dataclasses import dataclass
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import conv2d, pixel_shuffle, prelu
+from torch.nn.functional import conv2d, pad
 
-CHANNELS = 16
-STEM_SIDE = 5
-MARGIN = STEM_SIDE // 2
-# Differences between neighbouring pixels are small. These scales let one learning rate serve all.
+PHASES = 4
+LUMA_SIDE = 5
+LUMA_TAPS = LUMA_SIDE**2
+# Differences between pixels are small. These scales let one learning rate serve all.
 BIAS_SCALE = 0.05
 TRUNK_SCALE = 0.5
 HEAD_SCALE = 0.25
+GATE_SCALE = 24.0
+HISTORY_SCALES = (1.0, 1.0, 1.0, 1.0, 2.0)  # the moved output's phases, then the moved input
+
+
+@dataclass(frozen=True)
+class HeadShape:
+    depth: int  # the trunk's layers before it
+    neck: int = 0  # the channels of a layer of its own, if it has one
+    gates: int = 1  # or one for each phase
+
+
+@dataclass(frozen=True)
+class BranchShape:
+    channels: int
+    history: bool
+    heads: tuple[HeadShape, ...]
+
+
+def _matrices(count: int, rows: int, columns: int, spread: float) -> nn.Parameter:
+    return nn.Parameter(spread * torch.randn(count, rows, columns))
+
+
+def _square(rows: Tensor, side: int = 3) -> Tensor:
+    return rows.unflatten(-1, (-1, side, side))
+
+
+def _zero_sum(rows: Tensor) -> Tensor:
+    return _square(rows - rows.mean(-1, keepdim=True), LUMA_SIDE)
+
+
+def _convolve(features: Tensor, taps: Tensor) -> Tensor:
+    return conv2d(features, taps.to(features.dtype), padding=taps.shape[-1] // 2)
+
+
+def _activate(values: Tensor, bias: Tensor, slope: Tensor) -> Tensor:
+    """On whole rows of pixels, which fill a CPU's vectors however few the channels."""
+    count, channels, height, width = values.shape
+    rows = values.permute(0, 2, 3, 1).reshape(count * height, width * channels)
+    bias, slope = bias.repeat(width), slope.repeat(width)
+    rows = slope * rows + (1 - slope) * ((rows + bias).relu() - bias.relu())
+    return rows.to(values.dtype).view(count, height, width, channels).permute(0, 3, 1, 2)
+
+
+class Activations(nn.Module):
+    def __init__(self, count: int, channels: int) -> None:
+        super().__init__()
+        self.values = nn.Parameter(torch.zeros(2 * count, channels))
+
+    def __getitem__(self, layer: int) -> tuple[Tensor, Tensor]:
+        """Its bias and its slope."""
+        return BIAS_SCALE * self.values[2 * layer], self.values[2 * layer + 1]
+
+
+class Head(nn.Module):
+    """A linear scaler plus detail. With history, a gate blends that with the moved output."""
+
+    def __init__(self, shape: HeadShape, channels: int, history: bool) -> None:
+        super().__init__()
+        self.shape, own = shape, shape.neck or channels
+        self.neck = _matrices(1, shape.neck, channels * 9, 0.1)
+        self.activation = Activations(1, shape.neck)
+        self.detail = _matrices(1, PHASES, LUMA_TAPS + own * 9, 0)
+        self.gate = _matrices(1, shape.gates * history, own * 9, 0)
+        self.gate_bias = nn.Parameter(torch.ones(shape.gates * history))
+
+    def neck_taps(self) -> Tensor:
+        return TRUNK_SCALE * _square(self.neck[0])
+
+    def scaler_taps(self) -> Tensor:
+        """A linear scaler of the luma, less the pixel itself."""
+        return HEAD_SCALE * _zero_sum(self.detail[0, :, :LUMA_TAPS])
+
+    def detail_taps(self) -> Tensor:
+        return HEAD_SCALE * _square(self.detail[0, :, LUMA_TAPS:])
+
+    def gate_taps(self) -> Tensor:
+        return GATE_SCALE * _square(self.gate[0])
+
+    def forward(self, features: Tensor, scaled: Tensor, moved_output: Tensor) -> Tensor:
+        if self.shape.neck:
+            features = _activate(_convolve(features, self.neck_taps()), *self.activation[0])
+        if not self.gate.numel():
+            return scaled + _convolve(features, self.detail_taps())
+        both = _convolve(features, torch.cat([self.detail_taps(), self.gate_taps()]))
+        gate = (both[:, PHASES:].float() + self.gate_bias.view(-1, 1, 1)).sigmoid()
+        return moved_output + gate * (scaled + both[:, :PHASES] - moved_output)
 
 
 class Branch(nn.Module):
-    def __init__(self, *head_depths: int) -> None:
+    def __init__(self, shape: BranchShape) -> None:
         super().__init__()
-        self.head_depths = head_depths
-        depth = head_depths[-1]
-        self.stem = nn.Parameter(0.2 * torch.randn(1, CHANNELS, STEM_SIDE**2))
-        self.trunk = nn.Parameter(0.08 * torch.randn(depth, CHANNELS, CHANNELS * 9))
-        self.heads = nn.Parameter(torch.zeros(len(head_depths), 4, CHANNELS * 9))
-        self.bias = nn.Parameter(torch.zeros(depth + 1, CHANNELS))
-        self.slope = nn.Parameter(torch.zeros(depth + 1, CHANNELS))
+        self.shape, channels, depth = shape, shape.channels, shape.heads[-1].depth
+        self.stem = _matrices(
+            1, channels, LUMA_TAPS + 9 * len(HISTORY_SCALES) * shape.history, 0.15
+        )
+        self.trunk = _matrices(depth, channels, channels * 9, 0.3 / channels**0.5)
+        self.activations = Activations(depth + 1, channels)
+        self.heads = nn.ModuleList(Head(head, channels, shape.history) for head in shape.heads)
 
-    def stem_taps(self) -> Tensor:
-        return (self.stem - self.stem.mean(2, keepdim=True)).view(-1, 1, STEM_SIDE, STEM_SIDE)
+    def luma_taps(self) -> Tensor:
+        return _zero_sum(self.stem[0, :, :LUMA_TAPS])
+
+    def history_taps(self) -> Tensor:
+        """Of the moved pictures less the luma."""
+        return _square(self.stem[0, :, LUMA_TAPS:]) * torch.tensor(HISTORY_SCALES).view(-1, 1, 1)
 
     def trunk_taps(self) -> Tensor:
-        """With the residual connection folded in as a centre tap."""
-        identity = torch.zeros(CHANNELS, CHANNELS, 3, 3)
-        identity[:, :, 1, 1] = torch.eye(CHANNELS)
-        return TRUNK_SCALE * self.trunk.unflatten(2, (CHANNELS, 3, 3)) + identity
+        """Without the residual connection."""
+        return TRUNK_SCALE * _square(self.trunk)
 
-    def head_taps(self) -> Tensor:
-        return HEAD_SCALE * self.heads.unflatten(2, (CHANNELS, 3, 3))
-
-    def biases(self) -> Tensor:
-        return BIAS_SCALE * self.bias
-
-    def forward(self, luma: Tensor) -> list[Tensor]:
-        """[N, 1, H + 4, W + 4] luma to each exit's [N, 1, 2H, 2W]. gradients.cc does the same."""
-        centre = luma[..., MARGIN:-MARGIN, MARGIN:-MARGIN]
-        heads = dict(zip(self.head_depths, self.head_taps(), strict=True))
-        features, pictures = luma, []
-        for depth, taps in enumerate([self.stem_taps(), *self.trunk_taps()]):
-            bias, slope = self.biases()[depth], self.slope[depth]
-            features = prelu(conv2d(features, taps, bias, padding=1 if depth else 0), slope)
-            features = features - prelu(bias.view(1, -1, 1, 1), slope)
-            if depth in heads:
-                pictures.append(
-                    pixel_shuffle(centre + conv2d(features, heads[depth], padding=1), 2)
-                )
-        return pictures
-
-
-class Network(nn.ModuleList):
-    def __init__(self) -> None:
-        super().__init__([Branch(0), Branch(1, 2, 5, 10)])
-
-    def forward(self, luma: Tensor) -> list[Tensor]:
-        return [picture for branch in self for picture in branch(luma)]
+    def forward(self, luma: Tensor, moved: Tensor, inner: torch.dtype) -> list[Tensor]:
+        """Each exit's phases, from [N, 1, H, W] and [N, 5, H, W]. Features are held as `inner`."""
+        layout = torch.channels_last
+        taps = torch.cat([self.luma_taps(), *(head.scaler_taps() for head in self.heads)])
+        padded = pad(luma, [LUMA_SIDE // 2] * 4, "replicate")
+        # With one channel the layout is in doubt, and PyTorch would take the slower.
+        linear = conv2d(
+            padded.expand(-1, 2, -1, -1).to(memory_format=layout), pad(taps, [0] * 5 + [1])
+        )
+        features, *scaled = linear.split([self.shape.channels] + [PHASES] * len(self.heads), 1)
+        if self.shape.history:
+            changes = pad(moved - luma, [1] * 4, "replicate").to(inner, memory_format=layout)
+            features = features + conv2d(changes, self.history_taps().to(inner))
+        features = _activate(features.to(inner), *self.activations[0])
+        trunk, depth, phases = self.trunk_taps(), 0, []
+        for head, own in zip(self.heads, scaled, strict=True):
+            while depth < head.shape.depth:
+                features = features + _convolve(features, trunk[depth])
+                depth += 1
+                features = _activate(features, *self.activations[depth])
+            phases.append(head(features, luma + own, moved[:, :PHASES]))
+        return phases

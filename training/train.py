@@ -1,144 +1,79 @@
-"""Trains a five-exit ×2 network on a folder of pictures, and writes it as ONNX.
+"""Trains a five-exit ×2 model, and writes it as ONNX.
 
-Run the same command again to resume from the last checkpoint.
+DATA holds train/ and valid/, of photographs; and for the video recipe, video/train/ and
+video/valid/. Run the same command again to go on from the last checkpoints.
 """
 
 import argparse
-import time
+import ctypes
+import dataclasses
 from pathlib import Path
-from typing import Any
 
-import numpy as np
 import torch
 from export import export
-from gradients import add_gradients
-from network import Network
-from pairs import Pair, clean_pairs, halved, photographs, plain_error, read_pictures
-from patches import Patches
-from PIL import Image
-from recipes import RECIPES, Diet, Recipe
-from scoring import psnr_by_exit
-from soap import Soap
-from symmetry import tie_gradients, tie_weights
-from video_pairs import video_pairs
+from learning import learn
+from library import still_library, video_library
+from recipes import RECIPES
+from scoring import clip_pairs, picture_pairs, psnr_by_exit
 
-WARM_UP_STEPS = 200
-WEIGHT_DECAY = 5e-3
 ON_PICTURES = "the validation pictures, halved by bicubic"
-ON_CLIPS = "clips of the validation pictures, halved; two in three through H.264"
-STEPS_PER_CHECKPOINT = 5000
+ON_CLIPS = "the validation clips, halved: the mean of lossless and x264 at CRF 23 and 28"
 
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("recipe", choices=RECIPES)
-    parser.add_argument("--train", type=Path, required=True, help="a folder of pictures")
-    parser.add_argument("--valid", type=Path, required=True, help="other pictures, to score on")
+    parser.add_argument("--data", type=Path, required=True)
     parser.add_argument("--out", type=Path, required=True, help="the .onnx file to write")
-    parser.add_argument("--checkpoint", type=Path, help="default: OUT with the suffix .pt")
-    parser.add_argument("--start-from", type=Path, help="the checkpoint of the recipe before")
-    parser.add_argument("--steps", type=int, help="default: the recipe's")
+    parser.add_argument("--work", type=Path, help="for clips and checkpoints; default: OUT.work")
+    parser.add_argument("--steps", type=int, help="for each branch; default: the recipe's")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--licence", default="unspecified", help="of the weights")
-    parser.add_argument("--credits", type=Path, help="a text file that credits the pictures")
+    parser.add_argument("--credits", type=Path, help="a text file that credits the data")
     return parser.parse_args()
 
 
-def make_pairs(diet: Diet, pictures: list[Image.Image], random: np.random.Generator) -> list[Pair]:
-    if diet.kind == "pictures":
-        return [pair for picture in pictures for pair in clean_pairs(picture)]
-    lossless, filmed = diet.kind == "lossless clips", pictures * diet.clips_per_picture
-    return [pair for picture in filmed for pair in video_pairs(picture, lossless, random)]
-
-
-def pairs_to_score(recipe: Recipe, pictures: list[Image.Image]) -> list[Pair]:
-    if not recipe.on_clips:
-        return [halved(np.asarray(picture)) for picture in pictures]
-    random = np.random.default_rng(0)
-    pairs = [pair for diet in recipe.diets for pair in make_pairs(diet, pictures, random)]
-    # A nearly blank frame can gain ten decibels from a trifle, and would swamp the mean.
-    return [pair for pair in pairs if plain_error(pair) >= 1] or pairs
-
-
-def find_gradients(
-    network: Network, recipe: Recipe, supplies: list[Patches], random: np.random.Generator
-) -> None:
-    parts = []
-    for diet, patches in zip(recipe.diets, supplies, strict=True):
-        small, large, errors = patches.batch(diet.patches_per_step, random)
-        weights = torch.tensor(diet.exit_weights) / (errors[:, None] + 0.3) ** diet.evenness
-        parts.append((small, large, weights))
-    small, large, weights = (torch.cat(tensors) for tensors in zip(*parts, strict=True))
-    network.zero_grad()
-    for branch, own in zip(network, weights.split([len(b.heads) for b in network], 1), strict=True):
-        add_gradients(branch, small, large, own)
-        if recipe.tied:
-            tie_gradients(branch)
-
-
-def save_checkpoint(state: dict[str, Any], path: Path) -> None:
-    draft = path.with_suffix(".draft")
-    torch.save(state, draft)
-    draft.replace(path)
+def keep_freed_memory() -> None:
+    """Or glibc gives each step's tensors back to the kernel, and page faults double its time."""
+    trim_threshold, mmap_threshold = -1, -3
+    for parameter in (trim_threshold, mmap_threshold):
+        ctypes.CDLL(None).mallopt(parameter, 1 << 30)
 
 
 def main() -> None:
     arguments = parse_arguments()
-    recipe = RECIPES[arguments.recipe]
-    steps = arguments.steps or recipe.steps
-    checkpoint = arguments.checkpoint or arguments.out.with_suffix(".pt")
+    recipe, data = RECIPES[arguments.recipe], arguments.data
     credits = arguments.credits.read_text() if arguments.credits else ""
-    for path in (checkpoint, arguments.out):
-        path.parent.mkdir(parents=True, exist_ok=True)
+    work = (arguments.work or arguments.out.with_suffix(".work")) / arguments.recipe
+    for folder in (work, arguments.out.parent):
+        folder.mkdir(parents=True, exist_ok=True)
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)
-    torch.manual_seed(arguments.seed)
+    keep_freed_memory()
 
-    network = Network()
-    tie_weights(network)
-    optimiser = Soap(network.parameters(), WEIGHT_DECAY)
-    step = 0
-    if checkpoint.exists():
-        state = torch.load(checkpoint)
-        if state["recipe"] != arguments.recipe:
-            raise SystemExit(f"{checkpoint} is of the recipe {state['recipe']}; name another file")
-        network.load_state_dict(state["network"])
-        optimiser.load_state_dict(state["optimiser"])
-        step = state["step"]
-    elif arguments.start_from:
-        network.load_state_dict(torch.load(arguments.start_from)["network"])
-    elif recipe.after:
-        print(f"warning: this recipe is meant to --start-from a run of {recipe.after}")
+    print(f"making clips in {work}", flush=True)
+    if recipe.on_clips:
+        valid = clip_pairs(data / "video/valid")
+        clips = video_library(work / "clips.npy", data / "train", data / "video/train")
+    else:
+        valid = picture_pairs(data / "valid")
+        clips = still_library(work / "clips.npy", data / "train")
 
-    pictures = photographs(read_pictures(arguments.train))
-    random = np.random.default_rng(arguments.seed)
-    supplies = [Patches(make_pairs(diet, pictures, random)) for diet in recipe.diets]
-    valid = pairs_to_score(recipe, read_pictures(arguments.valid))
-    started = time.monotonic()
-    while True:
-        for _ in range(min(STEPS_PER_CHECKPOINT, steps - step)):
-            random = np.random.default_rng([arguments.seed, step])
-            find_gradients(network, recipe, supplies, random)
-            schedule = min((step + 1) / WARM_UP_STEPS, 1 - recipe.decay * step / steps)
-            optimiser.param_groups[0]["lr"] = recipe.learning_rate * schedule
-            optimiser.step()
-            if recipe.tied:
-                tie_weights(network)
-            step += 1
-        state = {"network": network.state_dict(), "optimiser": optimiser.state_dict()}
-        save_checkpoint({**state, "recipe": arguments.recipe, "step": step}, checkpoint)
-        psnr = ", ".join(f"{db:.3f}" for db in psnr_by_exit(network, valid))
-        metadata = {
-            "psnr_db": psnr,
-            "psnr_method": ON_CLIPS if recipe.on_clips else ON_PICTURES,
-            "training": f"recipe {arguments.recipe}, {step} steps, seed {arguments.seed}",
-            "license": arguments.licence,
-            "credits": credits,
-        }
-        export(network, metadata, arguments.out)
-        print(f"step {step}/{steps}, {time.monotonic() - started:.0f} s: {psnr} dB", flush=True)
-        if step >= steps:
-            return
+    courses = [dataclasses.replace(c, steps=arguments.steps or c.steps) for c in recipe.branches]
+    branches = [
+        learn(c, clips, work / f"branch{n}.pt", arguments.seed) for n, c in enumerate(courses, 1)
+    ]
+    psnr = ", ".join(f"{db:.3f}" for branch in branches for db in psnr_by_exit(branch, valid))
+    steps = " + ".join(str(course.steps) for course in courses)
+    metadata = {
+        "psnr_db": psnr,
+        "psnr_method": ON_CLIPS if recipe.on_clips else ON_PICTURES,
+        "training": f"recipe {arguments.recipe}, {steps} steps, seed {arguments.seed}",
+        "license": arguments.licence,
+        "credits": credits,
+    }
+    export(branches, metadata, arguments.out)
+    print(f"{arguments.out}: {psnr} dB")
 
 
 if __name__ == "__main__":
