@@ -21,7 +21,7 @@ BORDER, BORDER_WEIGHT = 2, 0.1
 # By a plain scaler's rms error in codes: clips under the first are blank, and video is seldom as
 # busy as the second, so such clips are drawn less often.
 BLANK_ERROR, BUSY_ERROR = 0.4, 8
-PHOTOGRAPH_SHARE = 1.5
+PHOTOGRAPH_SHARE = 2
 
 
 def learn(course: Course, clips: NDArray[np.void], checkpoint: Path, seed: int) -> Branch:
@@ -32,6 +32,10 @@ def learn(course: Course, clips: NDArray[np.void], checkpoint: Path, seed: int) 
     done = 0
     if checkpoint.exists():
         state = torch.load(checkpoint)
+        if state["seed"] != seed or state["steps"] > course.steps:
+            raise SystemExit(
+                f"{checkpoint} is of another seed or a longer run; name another --work"
+            )
         branch.load_state_dict(state["branch"])
         optimiser.load_state_dict(state["optimiser"])
         done = state["steps"]
@@ -60,7 +64,12 @@ def learn(course: Course, clips: NDArray[np.void], checkpoint: Path, seed: int) 
         if step % STEPS_PER_CHECKPOINT == 0 or step == course.steps:
             draft = checkpoint.with_suffix(".draft")
             torch.save(
-                {"branch": branch.state_dict(), "optimiser": optimiser.state_dict(), "steps": step},
+                {
+                    "branch": branch.state_dict(),
+                    "optimiser": optimiser.state_dict(),
+                    "steps": step,
+                    "seed": seed,
+                },
                 draft,
             )
             draft.replace(checkpoint)

@@ -33,7 +33,7 @@ FILTERS = {"BICUBIC": 0.8, "LANCZOS": 0.1, "AREA": 0.07, "BILINEAR": 0.03}
 LOSSLESS_FILTERS = {"BICUBIC": 0.94, "LANCZOS": 0.03, "AREA": 0.03}
 # Most clean video was shrunk from a master that had been compressed. A network that has not seen
 # any takes its smooth areas for damage, and blurs them.
-MASTER_CRFS = (14, 28)
+MASTER_CRFS, POOR_MASTER_CRFS = (14, 28), (24, 34)
 FRAMES_READ = 400
 
 
@@ -81,6 +81,8 @@ def _fill(
     lossless = random.random() < LOSSLESS_SHARE
     if photograph and random.random() < (0.7 if lossless else 0.2):
         large = compressed(large, CODECS["x264 fast"], int(random.integers(*MASTER_CRFS)))
+    elif lossless and index % 3 == 0:
+        large = compressed(large, CODECS["x264"], int(random.integers(*POOR_MASTER_CRFS)))
     small = halved(large, _pick(LOSSLESS_FILTERS if lossless else FILTERS, random))
     if not lossless:
         codec = CODECS[_pick(CODEC_SHARES, random)]

@@ -59,7 +59,7 @@ class Streams:
         random: Generator,
     ) -> None:
         self._clips, self._history, self._random = clips, history, random
-        self._shares = np.cumsum(shares) / shares.sum()
+        self._shares = np.cumsum(shares, dtype=float) / shares.sum(dtype=float)
         self._small = sliding_window_view(clips["small"], (SIDE, SIDE), (2, 3))
         self._large = sliding_window_view(clips["large"], (2 * SIDE, 2 * SIDE), (2, 3))
         self._frames, self._room = self._small.shape[1], self._small.shape[2] - 1

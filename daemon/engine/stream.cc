@@ -34,6 +34,7 @@ FrameResult Stream::run(const WaitingFrame& waiting) {
     heat_.end_frame(job, outcome);
     return result;
   } catch (const std::exception& error) {
+    if (session_) session_->forget();
     heat_.end_frame(job, std::nullopt);
     spdlog::warn("a frame failed: {}", error.what());
     return {.error = error.what()};

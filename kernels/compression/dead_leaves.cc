@@ -64,7 +64,7 @@ Picture halve(const Picture& picture, int side) {
 PicturePair dead_leaves(int side, unsigned seed, int right, int down) {
   std::mt19937 random(seed);
   Picture canvas = paint(4 * side, random);
-  std::ranges::rotate(canvas, canvas.end() - (4L * side * down + right));
+  std::rotate(canvas.begin(), canvas.end() - (4L * side * down + right), canvas.end());
   Picture large = halve(canvas, 4 * side);
   return {halve(large, 2 * side), large};
 }

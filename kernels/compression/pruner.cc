@@ -343,8 +343,11 @@ std::optional<Graph> Pruner::shortened(const Graph& graph) const {
   std::optional<int> dropped;
   float closest = 0;
   for (int index = 0; index < std::ssize(graph.layers); ++index) {
-    if (graph.layers[index].is_exit || graph.channels(stand_in(index)) != graph.channels(index))
+    const Layer& layer = graph.layers[index];
+    if (layer.is_exit || layer.sigmoid || is_input(stand_in(index)) ||
+        graph.channels(stand_in(index)) != layer.out_channels) {
       continue;
+    }
     const Matrix& before = trace.outputs.at(stand_in(index));
     const Matrix& after = trace.outputs.at(index);
     const float change =

@@ -9,7 +9,7 @@
 
 namespace ebbscale::kernels {
 
-// The arena's slot for each tensor that an exit needs. Exits agree as far as their layers do.
+// The arena's slot for each tensor that an exit needs.
 std::map<int, int> assign_slots(const Graph& graph, int exit);
 
 // What each slot must hold to run any exit on a strip of this many rows.

@@ -126,6 +126,12 @@ Graph fuse(Graph graph) {
       absorb_addend(layer, graph.layers[layer.early->tensor]);
     }
   }
+  // A concatenation that is still copied costs as much as a 1x1 convolution.
+  for (Layer& layer : graph.layers) {
+    if (layer.terms.size() > 1 && layer.macs_per_pixel == 0) {
+      layer.macs_per_pixel = static_cast<int>(layer.weight_count());
+    }
+  }
   return without_unused_layers(std::move(graph));
 }
 

@@ -8,7 +8,13 @@ namespace ebbscale::kernels {
 namespace {
 
 constexpr int phases = 4;
-constexpr int most_joined_channels = 256;
+// A layer that only moves values has a weight for every pair of channels, so these bound memory.
+constexpr int most_channels = 64 * phases;
+constexpr std::size_t most_layers = 1024;
+
+void require_channels(int count) {
+  if (count > most_channels) throw Unsupported("of too many channels");
+}
 
 int phases_of(Value x) { return x.doubled && !x.repeated ? phases : 1; }
 
@@ -50,6 +56,7 @@ Term selection(int tensor, int in_channels, int out_channels, auto source_of) {
 }  // namespace
 
 Value GraphBuilder::append(Layer layer, Value shape) {
+  if (graph_.layers.size() == most_layers) throw Unsupported("beyond the limit of 1,024 layers");
   shape.tensor = static_cast<int>(graph_.layers.size());
   shape.edge_margin = 0;
   graph_.layers.push_back(std::move(layer));
@@ -182,7 +189,7 @@ Value GraphBuilder::concatenate(const std::vector<Value>& parts) {
     tensors.push_back(stored(*part, part->channels).tensor);
     whole.channels += part->channels;
     const int count = whole.channels * phases_of(whole);
-    if (count > most_joined_channels) throw Unsupported("of too many channels");
+    require_channels(count);
     const Term copy = selection(0, count, count, [](int c) { return c; });
     whole = append({split(copy, tensors), count}, whole);
     parts_[whole.tensor] = tensors;
@@ -218,6 +225,7 @@ Value GraphBuilder::pad_edges(Value x, int margin) const {
 
 Value GraphBuilder::repeat_pixels(Value x) {
   if (x.doubled) throw Unsupported("of a tensor that is already doubled");
+  require_channels(x.channels * phases);
   return {.tensor = x.tensor, .channels = x.channels, .doubled = true, .repeated = true};
 }
 

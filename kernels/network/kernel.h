@@ -19,8 +19,8 @@ class Kernel {
   template <typename Argument>
   void set_argument(cl_uint index, const Argument& argument) const {
     // NOLINTNEXTLINE(bugprone-sizeof-expression): a cl_mem is passed as the pointer that it is
-    check("clSetKernelArg",
-          opencl().clSetKernelArg(kernel_.get(), index, sizeof argument, &argument));
+    const std::size_t bytes = sizeof argument;
+    check("clSetKernelArg", opencl().clSetKernelArg(kernel_.get(), index, bytes, &argument));
   }
   // Enqueues enough work-items to make `extent`.
   EventHandle enqueue(cl_command_queue queue, Tile extent) const;

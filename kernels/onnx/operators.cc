@@ -9,6 +9,7 @@ namespace ebbscale::kernels {
 namespace {
 
 constexpr int max_channels = 64;
+constexpr int max_concatenated = 16;
 
 bool all_equal(const std::vector<float>& values, int wanted) {
   return std::ranges::all_of(values, [&](float v) { return v == static_cast<float>(wanted); });
@@ -119,6 +120,7 @@ Value read_space_to_depth(const Node& node) {
 Value read_concat(const Node& node) {
   const float axis = node.number("axis", 0);
   require(axis == 1 || axis == -3, "along anything but the channels");
+  require(node.input_count() <= max_concatenated, "of more than 16 tensors");
   std::vector parts{node.value(0)};
   for (int input = 1; input < node.input_count(); ++input) parts.push_back(node.value(input));
   return node.builder().concatenate(parts);

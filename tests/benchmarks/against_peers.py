@@ -14,11 +14,11 @@ from pathlib import Path
 
 import numpy as np
 import onnx
+from onnx_models import model_inputs
 from peers import CORES, PEERS
 from PIL import Image
 from programs import DAEMON, ROOT, SAMPLES
 
-MODEL = ROOT / "models/video.onnx"
 QUIET_SHARE = 0.9  # a round counts if its FMA probe reaches this share of the best round's
 SPIN_DOWN_S = 0.05
 
@@ -43,9 +43,9 @@ def silence():
         os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)
 
 
-def prepare_peer(name, model, luma):
+def prepare_peer(name, model, inputs):
     global _run
-    runs = list(PEERS[name](model, luma))
+    runs = list(PEERS[name](model, inputs))
     pictures = [np.array(run()).ravel() for run in runs]
     _run = min(runs, key=lambda run: median_ms(run, 0.1)) if len(runs) > 1 else runs[0]
     return pictures[runs.index(_run)]
@@ -55,31 +55,50 @@ def time_peer():
     return median_ms(_run, 0.2)
 
 
-def one_exit(exit, width, height, without_shifts, path):
-    """Writes the model cut down to one exit at a fixed size, as a peer likes it best."""
-    model = onnx.load(MODEL)
-    if without_shifts:
+def one_exit(exit, width, height, arguments, path):
+    """Writes the model cut down to one exit at a fixed size, as a peer likes it best.
+
+    Returns the names of the inputs that it needs.
+    """
+    model = onnx.load(ROOT / f"models/{arguments.model}.onnx")
+    if arguments.without_shifts:
         for node in (node for node in model.graph.node if node.name.endswith(".shifted")):
             node.op_type = "Identity"
             del node.input[1:]
-    for picture, scale in [(model.graph.input[0], 1), *((out, 2) for out in model.graph.output)]:
+    for picture in [*model.graph.input, *model.graph.output]:
         sides = picture.type.tensor_type.shape.dim
+        scale = 2 if sides[2].dim_param.startswith("double") else 1
         sides[2].dim_value, sides[3].dim_value = scale * height, scale * width
-    onnx.save(onnx.utils.Extractor(model).extract_model(["luma"], [f"exit{exit}"]), path)
-    return path
+    needed = {f"exit{exit}"}
+    for node in reversed(model.graph.node):
+        needed.update(node.input if node.output[0] in needed else ())
+    names = [picture.name for picture in model.graph.input if picture.name in needed]
+    onnx.save(onnx.utils.Extractor(model).extract_model(names, [f"exit{exit}"]), path)
+    return names
 
 
 def measure(size, exit, arguments, workers, folder):
     width, height = map(int, size.split("x"))
-    model = one_exit(exit, width, height, arguments.without_shifts, folder / "model.onnx")
+    model = folder / "model.onnx"
+    names = one_exit(exit, width, height, arguments, model)
     photograph = Image.open(SAMPLES / "astronaut.png").convert("L").resize((width, height))
-    luma = np.asarray(photograph, np.float32)[None, None] / 255
-    pictures = {n: w.submit(prepare_peer, n, model, luma).result() for n, w in workers.items()}
+    ready_made = model_inputs(np.asarray(photograph))  # so a peer is spared motion and warp
+    inputs = {name: np.ascontiguousarray(ready_made[name]) for name in names}
+    pictures = {n: w.submit(prepare_peer, n, model, inputs).result() for n, w in workers.items()}
     for name, picture in pictures.items():
         if np.abs(picture - pictures["ONNX Runtime"]).max() > 1 / 255:
             raise SystemExit(f"{name} computes something else, so its time would mean nothing")
 
-    bench = [DAEMON, "bench", "--size", size, "--exit", exit]
+    bench = [
+        DAEMON,
+        "bench",
+        "--size",
+        size,
+        "--exit",
+        exit,
+        "--model",
+        ROOT / f"models/{arguments.model}.onnx",
+    ]
     rounds = []
     for _ in range(arguments.rounds):
         times = {"peak": float(output_of(folder / "fma_peak", CORES))}
@@ -103,6 +122,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sizes", nargs="+", default=["640x360", "960x540", "1920x1080"])
     parser.add_argument("--exits", nargs="+", type=int, default=[1, 2, 3, 4, 5])
+    parser.add_argument("--model", default="video", choices=["video", "clean"])
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument(
         "--without-shifts",

@@ -87,7 +87,7 @@ def special_cases(seeds, flags, misses):
     ]
     most, longest_s = (max(run[key] for run in early) for key in ("throttle_events", "throttled_s"))
 
-    pinned = Hour(*WORKLOADS["360p30"], {}, flags=(*flags, "--exit", 3))
+    pinned = Hour(*WORKLOADS["540p24"], {}, flags=(*flags, "--exit", 3))
     with tempfile.TemporaryDirectory() as name:
         off = config(Path(name), "[governor]\nmilestone_ms = 0\n")
         runs = [("fixed",), ("planner", *off), ("planner",)]
@@ -106,7 +106,7 @@ def special_cases(seeds, flags, misses):
             most == 1 and longest_s < 600,
         ),
         (
-            "Energy at 360p30, pinned to exit 3",
+            "Energy at 540p24, pinned to exit 3",
             f"{steered:.1f} mJ a frame: {1 - steered / top:.0%} below the top clock's {top:.1f}, "
             f"and {1 - steered / unsteered:.0%} below the {unsteered:.1f} without milestones",
             steered <= 0.7 * top,

@@ -23,9 +23,9 @@ DRIVERS = {  # microseconds: each kernel and each batch to the host, and each ba
 }
 MODES = ["mean", "sequence", "dynamic"]
 FIXED_COUNTS = [*range(1, 17), 18, 21, 25, 31, 40, 50, 62]
-SIZES = {"video": (80, 60), "deep": (64, 48)}
+SIZES = {"clean": (80, 60), "deep": (64, 48)}
 LUMA = {model: photograph(*size) for model, size in SIZES.items()}
-KERNELS = {"video": 13, "deep": 62}
+KERNELS = {"clean": 13, "deep": 62}
 FRAMES_A_TURN = 6
 SLOWED_ENQUEUE_US = 400
 
@@ -105,7 +105,7 @@ def compare(driver, folder, rounds):
     env["GLIBC_TUNABLES"] = "glibc.malloc.hugetlb=1"
     state = ("--state-dir", folder / "state")
     run(DAEMON, "calibrate", "--quick", *state, env=env)
-    models = {"video": ROOT / "models/video.onnx", "deep": deep_model(folder / "deep.onnx")}
+    models = {"clean": ROOT / "models/clean.onnx", "deep": deep_model(folder / "deep.onnx")}
     options = [*state, *(f"--model={name}={path}" for name, path in models.items())]
     with ExitStack() as stack:
         contenders = {n: Contender(stack, folder, n, options, env) for n in MODES + FIXED_COUNTS}

@@ -14,7 +14,7 @@ import numpy as np
 CORES = len(os.sched_getaffinity(0))
 
 
-def onnx_runtime(model, luma):
+def onnx_runtime(model, inputs):
     import onnxruntime
 
     levels = onnxruntime.GraphOptimizationLevel
@@ -22,10 +22,10 @@ def onnx_runtime(model, luma):
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads, options.graph_optimization_level = CORES, level
         session = onnxruntime.InferenceSession(str(model), options)
-        yield lambda session=session: session.run(None, {"luma": luma})[0]
+        yield lambda session=session: session.run(None, inputs)[0]
 
 
-def open_vino(model, luma):
+def open_vino(model, inputs):
     import openvino
 
     settings = {
@@ -34,10 +34,10 @@ def open_vino(model, luma):
         "INFERENCE_NUM_THREADS": CORES,
     }
     request = openvino.Core().compile_model(model, "CPU", settings).create_infer_request()
-    yield lambda: request.infer([luma], share_inputs=True, share_outputs=True)[0]
+    yield lambda: request.infer(inputs, share_inputs=True, share_outputs=True)[0]
 
 
-def tencent_ncnn(model, luma):
+def tencent_ncnn(model, inputs):
     import ncnn
 
     converter = Path(find_spec("pnnx").origin).with_name("pnnx")
@@ -54,13 +54,14 @@ def tencent_ncnn(model, luma):
 
         def run(net=net):
             extractor = net.create_extractor()
-            extractor.input("in0", ncnn.Mat(luma[0]))
+            for number, picture in enumerate(inputs.values()):
+                extractor.input(f"in{number}", ncnn.Mat(picture[0]))
             return np.array(extractor.extract("out0")[1])
 
         yield run
 
 
-def alibaba_mnn(model, luma):
+def alibaba_mnn(model, inputs):
     import _tools  # MNN's converter, without the wrapper that reports its use
     import MNN
 
@@ -69,11 +70,12 @@ def alibaba_mnn(model, luma):
     interpreter = MNN.Interpreter(converted)
     session = interpreter.createSession({"numThread": CORES, "precision": "high"})
     kind = MNN.Halide_Type_Float, MNN.Tensor_DimensionType_Caffe
-    source = MNN.Tensor(luma.shape, kind[0], luma, kind[1])
+    sources = {name: MNN.Tensor(p.shape, kind[0], p, kind[1]) for name, p in inputs.items()}
     picture = MNN.Tensor(interpreter.getSessionOutput(session).getShape(), *kind)
 
     def run():
-        interpreter.getSessionInput(session).copyFrom(source)
+        for name, source in sources.items():
+            interpreter.getSessionInput(session, name).copyFrom(source)
         interpreter.runSession(session)
         interpreter.getSessionOutput(session).copyToHostTensor(picture)
         return picture.getNumpyData()

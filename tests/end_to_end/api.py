@@ -27,8 +27,8 @@ def settings(width, height, **fields):
     return messages.UpscaleRequest(settings={"width": width, "height": height, **fields})
 
 
-def frame(pixels, timestamp=0):
-    return messages.UpscaleRequest(frame={"pixels": pixels, "timestamp": timestamp})
+def frame(pixels, timestamp=0, **fields):
+    return messages.UpscaleRequest(frame={"pixels": pixels, "timestamp": timestamp, **fields})
 
 
 def stream(daemon, *requests):
@@ -37,11 +37,17 @@ def stream(daemon, *requests):
         return list(services.UpscalerStub(channel).Upscale(iter(requests), timeout=120))
 
 
+def upscale_clip(daemon, frames, seeks=(), **fields):
+    """Doubles grey frames, of uint8 or uint16, in one stream. Those numbered in `seeks` say so."""
+    height, width = frames[0].shape
+    requests = (frame(luma.tobytes(), after_seek=i in seeks) for i, luma in enumerate(frames))
+    replies = stream(daemon, settings(width, height, **fields), *requests)
+    pixels = np.frombuffer(b"".join(reply.frame.pixels for reply in replies), frames[0].dtype)
+    return pixels.reshape(len(frames), 2 * height, 2 * width).astype(int)
+
+
 def upscale(daemon, luma, **fields):
-    """Doubles one grey picture, of uint8 or uint16."""
-    height, width = luma.shape
-    [reply] = stream(daemon, settings(width, height, **fields), frame(luma.tobytes()))
-    return np.frombuffer(reply.frame.pixels, luma.dtype).reshape(2 * height, 2 * width).astype(int)
+    return upscale_clip(daemon, [luma], **fields)[0]
 
 
 def status(daemon):

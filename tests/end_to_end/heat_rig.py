@@ -49,8 +49,8 @@ def config(folder, text):
 
 
 def cut_model(path, exits, psnr_db=None):
-    """Writes the video model's first exits, with other PSNR metadata or none."""
-    model = onnx.load(ROOT / "models/video.onnx")
+    """Writes the clean model's first exits, with other PSNR metadata or none."""
+    model = onnx.load(ROOT / "models/clean.onnx")
     del model.graph.output[exits:]
     onnx.helper.set_model_props(model, {"psnr_db": psnr_db} if psnr_db else {})
     onnx.save(model, path)

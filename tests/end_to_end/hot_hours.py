@@ -10,7 +10,13 @@ from pathlib import Path
 from api import messages
 from programs import DAEMON, ROOT, run
 
-WORKLOADS = {"360p30": ("640x360", 30), "540p24": ("960x540", 24), "540p30": ("960x540", 30)}
+WORKLOADS = {
+    "360p30": ("640x360", 30),
+    "540p24": ("960x540", 24),
+    "540p30": ("960x540", 30),
+    "540p60": ("960x540", 60),
+    "720p30": ("1280x720", 30),
+}
 # Changes to the reference phone's file.
 SETTINGS = {
     **{f"{c} °C": {"ambient_c": [[0, c]]} for c in (20, 25, 28, 31)},

@@ -3,6 +3,7 @@
 import numpy as np
 import onnx
 import onnxruntime
+from motion import find_motion, move
 from onnx import helper, numpy_helper
 from PIL import Image
 from programs import SAMPLES
@@ -14,6 +15,7 @@ class Model:
     def __init__(self, input_channels=1):
         self.nodes, self.constants = [], []
         self.input_shape = [1, input_channels, "height", "width"]
+        self.further_inputs = []
         self.random = np.random.default_rng(1)
 
     def constant(self, values, dtype=np.float32):
@@ -43,18 +45,36 @@ class Model:
         def picture(name, shape=None):
             return helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, shape)
 
-        ends = [picture("luma", self.input_shape)], [picture(name) for name in outputs]
+        inputs = [picture("luma", self.input_shape), *map(picture, self.further_inputs)]
+        ends = inputs, [picture(name) for name in outputs]
         graph = helper.make_graph(self.nodes, path.stem, *ends, self.constants)
         opsets = [helper.make_opsetid("", opset)]
         onnx.save(helper.make_model(graph, opset_imports=opsets, ir_version=7), path)
         return path
 
 
-def runtime_exits(path, luma, max_code=255):
-    """Each of the model's outputs in ONNX Runtime, as codes."""
-    session = onnxruntime.InferenceSession(str(path))
-    feed = {session.get_inputs()[0].name: (luma / max_code).astype(np.float32)[None, None]}
+def model_inputs(luma, max_code=255, last=None):
+    """As docs/models.md defines them. `last` is the frame before, and its picture."""
+    frame, picture = last or (luma, np.zeros(np.multiply(luma.shape, 2)))
+    coarse = [each[None] >> (max_code.bit_length() - 8) for each in (luma, frame)]
+    motion = find_motion(*coarse)
+    motion.matched[:] &= last is not None
+    pictures = (luma[None], *move(luma[None], frame[None], picture[None], motion))
+    names = ("luma", "moved_input", "moved_output")
+    return {
+        n: (p[None] / max_code).astype(np.float32) for n, p in zip(names, pictures, strict=True)
+    }
+
+
+def run_session(session, luma, max_code=255, last=None):
+    """Each of the model's outputs, as codes."""
+    inputs = model_inputs(luma, max_code, last)
+    feed = {each.name: inputs.get(each.name, inputs["luma"]) for each in session.get_inputs()}
     return [np.rint(out[0, 0].clip(0, 1) * max_code) for out in session.run(None, feed)]
+
+
+def runtime_exits(path, luma, max_code=255, last=None):
+    return run_session(onnxruntime.InferenceSession(str(path)), luma, max_code, last)
 
 
 def photograph(width, height):

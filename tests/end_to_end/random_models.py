@@ -17,6 +17,9 @@ class RandomModel(Model):
         super().__init__()
         self.random = np.random.default_rng(seed)
         self.tensors = [Tensor("luma", 1, False)]
+        if seed % 3 == 0:
+            self.further_inputs = ["moved_input", "moved_output"]
+            self.tensors += [Tensor("moved_output", 1, True), Tensor("moved_input", 1, False)]
 
     def one_of(self, choices):
         return choices[self.random.integers(len(choices))]
@@ -36,7 +39,17 @@ class RandomModel(Model):
 
     def joined(self, x):
         y = self.recent(lambda y: y.doubled == x.doubled and y.channels in (1, x.channels))
-        return self.node(self.one_of(["Add", "Sub"]), *self.random.permutation([x.name, y.name]))
+        return self.node(
+            self.one_of(["Add", "Sub", "Mul"]), *self.random.permutation([x.name, y.name])
+        )
+
+    def concatenated(self, x):
+        others = (
+            self.recent(lambda y: y.doubled == x.doubled) for _ in range(self.one_of([1, 2, 4]))
+        )
+        parts = [x, *(y for y in others if y.channels <= 8)]
+        name = self.node("Concat", *(part.name for part in parts), axis=1)
+        return Tensor(name, sum(part.channels for part in parts), x.doubled)
 
     def grow(self):
         x = self.recent()
@@ -48,6 +61,7 @@ class RandomModel(Model):
             lambda: self.node("Clip", x.name, self.constant(-0.1), self.constant(0.6)),
             lambda: self.node(self.one_of(["Add", "Sub", "Mul"]), x.name, numbers),
             lambda: self.node(self.one_of(["Add", "Sub", "Mul"]), numbers, x.name),
+            lambda: self.node("Sigmoid", x.name),
             lambda: self.node("Identity", x.name),
             lambda: self.joined(x),
             lambda: self.joined(x),
@@ -57,6 +71,11 @@ class RandomModel(Model):
             self.tensors.append(self.convolved(x, self.one_of([1, 3, 4, 8])))
         elif draw < 0.36 and not x.doubled:
             self.tensors.append(self.doubled(x))
+        elif draw < 0.36 and x.channels <= 8:
+            name = self.node("SpaceToDepth", x.name, blocksize=2)
+            self.tensors.append(Tensor(name, 4 * x.channels, False))
+        elif draw > 0.9 and x.channels <= 8:
+            self.tensors.append(self.concatenated(x))
         else:
             self.tensors.append(x._replace(name=str(self.one_of(same_shape)())))
 

@@ -6,12 +6,14 @@ import api
 import numpy as np
 import onnx
 import pytest
+from clips import panned, played
 from media import psnr
 from onnx_models import Model, photograph, runtime_exits
 from PIL import Image
 from programs import DAEMON, ROOT, Daemon, run
 
 CLEAN = ROOT / "models/clean.onnx"
+VIDEO = ROOT / "models/video.onnx"
 LARGE = photograph(256, 160)
 SMALL = np.asarray(Image.fromarray(LARGE).resize((128, 80), Image.Resampling.BICUBIC))
 
@@ -114,3 +116,18 @@ def test_qos_in_the_config_compresses_once_and_again_when_it_changes(short_folde
     assert compresses(5)
     assert not compresses(5)
     assert compresses(6)
+
+
+@pytest.mark.parametrize("memory_mb", [6, 3.2])
+def test_a_model_with_history_keeps_it(short_folder, memory_mb):
+    target = short_folder / "small.onnx"
+    result = figures(VIDEO, target, "--memory-mb", memory_mb)
+    assert result["before"]["memory_mb"] > 8 and result["after"]["memory_mb"] <= memory_mb
+    assert metadata(target)["format_version"] == "2"
+    small, large = panned(8, 96, 64, (1.3, 0.7))
+    with Daemon(short_folder, "--model", target) as daemon:
+        [model] = api.status(daemon).models
+        assert model.exits[-1].macs_per_pixel == result["after"]["macs_per_pixel"]
+        score = psnr(api.upscale_clip(daemon, small), large)
+        assert score > psnr(api.upscale_clip(daemon, small, seeks=range(8)), large) + 0.3
+    assert score > psnr(played(VIDEO, small, [1]), large)

@@ -52,7 +52,8 @@ def test_milestones_change_no_pixel_and_a_pinned_exit_is_kept(daemon):
     assert len(steered.milestones) >= 3
     assert steered.frame.pixels == plain.frame.pixels
     pinned = replies(daemon, 4, 164, exit=5, live_fps=1000, deadline_ms=0.01)
-    assert {(r.frame.pixels, r.late) for r in pinned} == {(plain.frame.pixels, True)}
+    expected = [(r.frame.pixels, True) for r in replies(daemon, 4, 164)]
+    assert [(r.frame.pixels, r.late) for r in pinned] == expected
 
 
 @pytest.mark.parametrize(

@@ -7,30 +7,31 @@ import shutil
 import api
 import numpy as np
 import pytest
+from clips import panned, played
 from media import psnr
 from onnx_models import photograph, runtime_exits
-from PIL import Image
 from programs import DAEMON, ROOT, Daemon, preloading, run
 
 VIDEO = ROOT / "models/video.onnx"
 FAULTS = {
     "clBuildProgram": "#ifdef BAND\n#error this compiler gives up\n#endif",
     "from the reference": "#ifdef BAND\n#undef HAS_SLOPE\n#define HAS_SLOPE 0\n#endif",
+    # Only the search for motion is wrong.
+    "exit 2 is": "#ifdef BAND\n#undef SNAPS_PER_PIXEL\n#define SNAPS_PER_PIXEL 0\n#endif",
 }
 
 
 def test_half_arithmetic_costs_under_a_fiftieth_of_a_decibel(short_folder):
     prelude = (ROOT / "tests/drivers/half_prelude.cl").read_text()
     env = preloading("altered_compiler", DRIVER_PRELUDE=prelude, DRIVER_EXTENSIONS="cl_khr_fp16")
-    large = photograph(192, 128)
-    small = np.asarray(Image.fromarray(large).resize((96, 64), Image.Resampling.BICUBIC))
+    small, large = panned(6, 96, 64, (0.7, 0.3))
     options = ("--kernels", "gpu", "--state-dir", short_folder / "state", "--model", VIDEO)
     with Daemon(short_folder, *options, env=env) as daemon:
         assert api.status(daemon).kernels == "gpu"
-        for exit, in_float in enumerate(runtime_exits(VIDEO, small), 1):
-            in_half = api.upscale(daemon, small, exit=exit)
-            assert psnr(in_half, large) > psnr(in_float, large) - 0.02
-        deep = small.astype(np.uint16) * 257
+        for exit in range(1, 6):
+            in_half = api.upscale_clip(daemon, small, exit=exit)
+            assert psnr(in_half, large) > psnr(played(VIDEO, small, [exit]), large) - 0.02
+        deep = small[0].astype(np.uint16) * 257
         expected = runtime_exits(VIDEO, deep, 65535)[0]
         assert np.abs(api.upscale(daemon, deep, bit_depth=16, exit=1) - expected).max() <= 1
 
@@ -52,7 +53,7 @@ def test_kernels_that_fail_give_way_to_the_plain_ones(short_folder, cause):
 def test_selftest_prints_every_check():
     table = run(DAEMON, "selftest").stdout
     assert "The cpu kernels" in table and "The plain kernels" in table
-    assert table.count(" ok\n") == 20 and table.count("fastest") == 6
+    assert table.count(" ok\n") == 20 and table.count("fastest") == 30  # 15 shapes, twice
 
 
 def test_selftest_tells_the_gpu_variants_apart():

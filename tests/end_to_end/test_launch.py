@@ -11,7 +11,7 @@ from onnx_models import photograph
 from programs import DAEMON, ROOT, Daemon, preloading, run
 
 LUMA = photograph(320, 180)  # on any CPU, its kernels outlast a flush
-KERNELS = 13  # of a grey frame at the deepest exit
+KERNELS = 19  # of a grey frame at the deepest exit
 COSTS = {"DRIVER_ENQUEUE_US": 150, "DRIVER_FLUSH_US": 40, "DRIVER_SUBMIT_US": 20}
 MODEL = ("--model", f"video={ROOT}/models/video.onnx")
 
@@ -55,11 +55,11 @@ def test_the_driver_sees_the_planned_flushes(calibrated, daemon, short_folder, m
     assert sum(counts) == KERNELS and len(counts) > 1
     assert status["launch_overhead_us"] > COSTS["DRIVER_FLUSH_US"]
     if mode == "fixed":
-        assert counts == [5, 5, 3]
+        assert counts == [5, 5, 5, 4]
     if mode == "mean":
         assert set(counts[:-1]) == {counts[0]} and counts[-1] <= counts[0]
-    expected = api.upscale(daemon, LUMA).astype(np.uint8).tobytes()
-    assert {reply.frame.pixels for reply in replies} == {expected}
+    expected = api.upscale_clip(daemon, [LUMA] * 6).astype(np.uint8).tobytes()
+    assert b"".join(reply.frame.pixels for reply in replies) == expected
 
 
 @pytest.mark.parametrize("fault", ["damaged", "another driver"])

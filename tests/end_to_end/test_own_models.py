@@ -1,5 +1,6 @@
 """Other people's models: those that must run, and those that must be refused."""
 
+import json
 import shutil
 
 import api
@@ -66,11 +67,41 @@ def test_all_that_is_unsupported_is_listed(tmp_path):
     m = Model()
     strided = m.conv("luma", 1, 4, strides=[2, 2])
     branches = [m.conv("luma", 1, 4, 7), m.conv("luma", 1, 65), m.conv("luma", 1, 4, pads=[0] * 4)]
-    end = m.node("Concat", m.node("Sigmoid", m.node("Relu", strided)), *branches, axis=1)
+    end = m.node("Max", m.node("Softplus", m.node("Relu", strided)), *branches)
     message = refusal(m.save(tmp_path / "m.onnx", end))
-    for obstacle in ("stride", "Sigmoid", "Concat", "1x1, 3x3 or 5x5", "64 channels", "padding"):
+    for obstacle in ("stride", "Softplus", "Max", "1x1, 3x3 or 5x5", "64 channels", "padding"):
         assert obstacle in message
     assert "Relu" not in message
+
+
+def test_further_inputs_must_be_the_moved_pictures(tmp_path):
+    m = Model()
+    m.further_inputs = ["depth"]
+    message = refusal(m.save(tmp_path / "m.onnx", m.shuffle(m.conv("depth", 1, 4))))
+    assert "an input besides the picture, moved_input and moved_output" in message
+
+
+def test_a_small_file_cannot_ask_for_endless_channels(tmp_path):
+    m, x = Model(), "luma"
+    for _ in range(12):
+        x = m.node("SpaceToDepth", m.node("Resize", x, "", m.constant([1, 1, 2, 2])), blocksize=2)
+    m.node("Concat", *["luma"] * 17, axis=1)
+    for _ in range(100):
+        m.node("Concat", *["luma"] * 16, axis=1)
+    message = refusal(m.save(tmp_path / "m.onnx", x))
+    for obstacle in ("too many channels", "more than 16 tensors", "1,024 layers"):
+        assert obstacle in message
+
+
+def test_a_concatenation_that_must_be_copied_is_paid_for(tmp_path):
+    def macs(parts):
+        m = Model()
+        joined = m.node("Concat", *[m.conv("luma", 1, 4, 1)] * parts, axis=1)
+        path = m.save(tmp_path / "m.onnx", m.shuffle(m.conv(joined, 4 * parts, 4, 1)))
+        flags = ("--size=8x8", "--seconds=0", "--kernels=plain", "--json", "--model", path)
+        return json.loads(run(DAEMON, "bench", *flags).stdout)["macs_per_pixel"]
+
+    assert (macs(3), macs(4)) == (4 + 12 * 4, 4 + 12 * 12 + 16 * 4)
 
 
 def test_an_rgb_model_is_refused(tmp_path):
@@ -94,7 +125,7 @@ def test_a_later_format_of_our_own_is_refused_but_not_another_producers_version(
     m = Model()
     path = m.save(tmp_path / "m.onnx", m.shuffle(m.conv("luma", 1, 4)))
     model = onnx.load(path)
-    onnx.helper.set_model_props(model, {"format_version": "2"})
+    onnx.helper.set_model_props(model, {"format_version": "3"})
     onnx.save(model, path)
     assert (
         "frame, exit 1" in run(DAEMON, "bench", "--size=8x8", "--seconds=0", "--model", path).stdout

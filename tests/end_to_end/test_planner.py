@@ -67,14 +67,14 @@ def test_a_configured_limit_is_kept(tmp_path):
 
 
 def test_slack_becomes_energy_and_milestones_save_more(tmp_path):
-    hour = Hour(*WORKLOADS["360p30"], {}, flags=("--exit", 3))
+    hour = Hour(*WORKLOADS["540p24"], {}, flags=("--exit", 3))
     top = hour.run("fixed", minutes=2)
     unsteered = hour.run("planner", *config(tmp_path, "[governor]\nmilestone_ms = 0\n"), minutes=2)
     steered = hour.run("planner", minutes=2, keep=True)
     assert steered["mj_per_frame"] < 0.7 * top["mj_per_frame"]
     assert steered["mj_per_frame"] < 0.95 * unsteered["mj_per_frame"]
     assert steered["late_fraction"] < 0.003
-    assert len(steered["samples"][-1].traces) == 30
+    assert len(steered["samples"][-1].traces) == 24
     assert not steered["samples"][30].traces
 
 

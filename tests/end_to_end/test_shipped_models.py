@@ -7,6 +7,17 @@ from onnx_models import photograph, runtime_exits
 from programs import ROOT
 
 pytestmark = pytest.mark.parametrize("model", ["video", "clean"])
+MACS = {
+    "clean": [400 + 576 + depth * 2304 for depth in (0, 1, 2, 5, 10)],
+    # Motion and warp, the stem, the trunk, and the head.
+    "video": [
+        100 + 2 * 144 + 244,
+        175 + 560 + 288 + 280,
+        175 + 560 + 3 * 576 + 288 + 280,
+        175 + 1120 + 4 * 2304 + 820,
+        175 + 1120 + 9 * 2304 + 1152 + 676,
+    ],
+}
 
 
 def every_exit(daemon, model, luma, **fields):
@@ -34,8 +45,8 @@ def test_a_change_of_exit_does_not_flash(daemon, model):
 def test_each_exit_costs_more_and_scores_better_within_its_budget(daemon, model):
     [exits] = [info.exits for info in api.status(daemon).models if info.name == model]
     macs = [info.macs_per_pixel for info in exits]
-    assert macs == [400 + 576 + depth * 2304 for depth in (0, 1, 2, 5, 10)]
-    assert macs[0] <= 1100 and macs[3] <= 12600 and macs[4] <= 24500
+    budgets = {"video": [700, 1400, 3300, 11500, 24500], "clean": [1100, 3300, 5600, 12600, 24500]}
+    assert macs == MACS[model] and np.all(np.less_equal(macs, budgets[model]))
     assert np.all(np.diff([info.psnr_db for info in exits]) > 0)
 
 
@@ -43,14 +54,22 @@ def test_activations_suit_half_precision(model):
     file = onnx.load(ROOT / f"models/{model}.onnx")
     names = [node.output[0] for node in file.graph.node if node.op_type == "Conv"]
     file.graph.output.extend(map(onnx.helper.make_empty_tensor_value_info, names))
-    harshest = np.random.default_rng(1).integers(2, size=(1, 1, 64, 64)).astype(np.float32)
-    values = onnxruntime.InferenceSession(file.SerializeToString()).run(names, {"luma": harshest})
+    session, random = (
+        onnxruntime.InferenceSession(file.SerializeToString()),
+        np.random.default_rng(1),
+    )
+    sides = {each.name: 128 if each.name == "moved_output" else 64 for each in session.get_inputs()}
+    harshest = {
+        name: random.integers(2, size=(1, 1, n, n)).astype("f") for name, n in sides.items()
+    }
+    values = session.run(names, harshest)
     assert max(np.abs(tensor).max() for tensor in values) < np.finfo(np.float16).max / 100
 
 
 def test_the_file_carries_its_terms(model):
     file = onnx.load(ROOT / f"models/{model}.onnx", load_external_data=False)
     metadata = {entry.key: entry.value for entry in file.metadata_props}
-    assert metadata["format_version"] == "1"
+    assert metadata["format_version"] == {"clean": "1", "video": "2"}[model]
     assert metadata["license"] == "CC-BY-SA-4.0"
-    assert metadata["credits"] == (ROOT / "models/CREDITS.txt").read_text()
+    both = (ROOT / "models/CREDITS.txt").read_text()
+    assert metadata["credits"] == {"clean": both.split("\n\n")[0] + "\n", "video": both}[model]

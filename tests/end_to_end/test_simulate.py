@@ -34,7 +34,7 @@ def test_atm_trades_depth_for_time_before_throttling(tmp_path):
 def test_work_and_quality_come_from_the_model(tmp_path, daemon):
     flags = ("--size", "320x180", "--minutes", 1, "--policy", "fixed", "--gpu-mhz", 442)
     model = cut_model(tmp_path / "two.onnx", exits=2, psnr_db="30.5,31.25")
-    exits = daemon.status()["models"][0]["exits"]
+    exits = daemon.status()["models"][1]["exits"]  # of `clean`
     for exit, psnr_db in (1, 30.5), (2, 31.25):
         result = simulate(*flags, "--model", model, "--exit", exit)
         gpu_ms = exits[exit - 1]["macs_per_pixel"] * 320 * 180 / 93e6 * (670 / 441.6) ** 1.078
