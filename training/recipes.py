@@ -28,11 +28,11 @@ RECIPES = {
         branches=(
             Course(BranchShape(4, False, (HeadShape(2),)), 60_000, 1e-2, (1,), 0.2),
             Course(
-                BranchShape(8, True, (HeadShape(0, 4), HeadShape(3, 4))), 120_000, 8e-3, (1, 1), 0.5
+                BranchShape(8, True, (HeadShape(0, 4), HeadShape(3, 4))), 136_000, 8e-3, (1, 1), 0.5
             ),
             Course(
                 BranchShape(16, True, (HeadShape(4), HeadShape(9, 8, gates=4))),
-                205_000,
+                217_000,
                 4e-3,
                 (1, 1),
                 0.7,
