@@ -83,6 +83,9 @@ class GpuFamily : public Family {
     const Tiling& tiling = tilings.at(variant);
     const Tile tile = layer.out_channels <= 4 ? tiling.one_slice_tile : tiling.tile;
     const int out_channels = round_up(layer.out_channels, tile.channels);
+    // Features are small, but a pixel is near 1, where a half's step is an eighth of a code. Sums
+    // of pixels in half would cost smooth video 0.05 dB.
+    if (std::ranges::any_of(layer.sources(), is_input)) precision = Precision::fine;
     Recipe result = recipe({"stages.cl", "gpu_layer.cl"}, precision, tile);
     result.weights = sliced_weights(layer, out_channels);
     result.half_weights = computes_in_half(precision);
