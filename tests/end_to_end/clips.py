@@ -5,13 +5,15 @@ import itertools
 import numpy as np
 import onnxruntime
 from onnx_models import run_session
-from PIL import Image
+from PIL import Image, ImageFilter
 from programs import SAMPLES
 
 
-def panned(count, width, height, step, corner=(110, 60)):
+def panned(count, width, height, step, corner=(110, 60), blur=0):
     """Small frames and their truth, from a camera that moves by `step` large pixels a frame."""
-    scene = Image.open(SAMPLES / "astronaut.png").convert("L")
+    scene = (
+        Image.open(SAMPLES / "astronaut.png").convert("L").filter(ImageFilter.GaussianBlur(blur))
+    )
     small, large = [], []
     for x, y in np.add(corner, np.outer(range(count), step)):
         box = (x, y, x + 2 * width, y + 2 * height)

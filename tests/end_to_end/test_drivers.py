@@ -24,7 +24,7 @@ FAULTS = {
 def test_half_arithmetic_costs_under_a_fiftieth_of_a_decibel(short_folder):
     prelude = (ROOT / "tests/drivers/half_prelude.cl").read_text()
     env = preloading("altered_compiler", DRIVER_PRELUDE=prelude, DRIVER_EXTENSIONS="cl_khr_fp16")
-    small, large = panned(6, 96, 64, (0.7, 0.3))
+    small, large = panned(6, 96, 64, (0.7, 0.3), blur=1.5)  # a smooth clip shows rounding most
     options = ("--kernels", "gpu", "--state-dir", short_folder / "state", "--model", VIDEO)
     with Daemon(short_folder, *options, env=env) as daemon:
         assert api.status(daemon).kernels == "gpu"
