@@ -61,10 +61,10 @@ class Calibration {
   }
 
  private:
-  LaunchProbe::Result measure(const LaunchProbe::Run& run) const {
+  LaunchProbe::Result measure(const LaunchProbe::Series& series) const {
     while (true) {
       hooks_.before_run(share_done_);
-      if (const auto result = probe_.measure(run, hooks_.disturbed)) return *result;
+      if (const auto result = probe_.measure(series, hooks_.disturbed)) return *result;
     }
   }
 

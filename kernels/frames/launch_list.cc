@@ -152,9 +152,9 @@ std::string layer_label(const Layer& layer) {
   std::string inputs;
   for (const Term& term : layer.terms)
     inputs += (inputs.empty() ? "" : "+") + to_string(term.channels);
+  const std::string kind = layer.is_exit ? "exit " : (layer.sigmoid ? "gate " : "conv ");
   const std::string side = to_string(layer.terms.front().side);
-  return (layer.is_exit ? "exit " : "conv ") +
-         (layer.terms.size() == 1 ? side + "x" + side + " " : "") + inputs + ">" +
+  return kind + (layer.terms.size() == 1 ? side + "x" + side + " " : "") + inputs + ">" +
          to_string(layer.out_channels) + (layer.factor ? " gated" : "");
 }
 

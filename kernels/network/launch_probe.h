@@ -16,7 +16,7 @@ class LaunchProbe {
  public:
   explicit LaunchProbe(ProgramCache& programs);
 
-  struct Run {
+  struct Series {
     int kernels = 1;
     int count = 1;              // between two flushes
     Microseconds generation{};  // the host spins until each kernel has taken it this long
@@ -29,7 +29,7 @@ class LaunchProbe {
   };
 
   // Nothing if `abandon`, which is asked before each kernel and at the end, says yes.
-  std::optional<Result> measure(const Run& run, const std::function<bool()>& abandon) const;
+  std::optional<Result> measure(const Series& series, const std::function<bool()>& abandon) const;
 
  private:
   QueueHandle queue_;

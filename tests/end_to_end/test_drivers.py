@@ -58,7 +58,7 @@ def test_selftest_prints_every_check():
 
 def test_selftest_tells_the_gpu_variants_apart():
     table = run(DAEMON, "selftest", "--kernels", "gpu").stdout
-    variants = re.findall(r"^(?:conv|exit) .* (?:image|buffer) ", table, re.M)
+    variants = re.findall(r"^(?:conv|gate|exit) .* (?:image|buffer) ", table, re.M)
     assert len(variants) == len(set(variants))
     assert {variant.split()[-1] for variant in variants} == {"image", "buffer"}
 
