@@ -56,11 +56,12 @@ class Stream(threading.Thread):
         self.channel.close()
 
 
-def checksum_alone(daemon, size):
+def is_as_alone(daemon, size, replies):
+    """Each picture depends on the one before, so the whole stream is played again."""
     stream = Stream(daemon, size)
-    _, checksum = until(lambda: stream.replies, bool)[0]
+    until(lambda: len(stream.replies), lambda count: count >= len(replies))
     stream.close()
-    return checksum
+    return all(a == b for (_, a), (_, b) in zip(replies, stream.replies, strict=False))
 
 
 def measure(streams, telemetry, status_ms):
@@ -97,8 +98,6 @@ def pixels(replies):
 def main():
     with tempfile.TemporaryDirectory() as name, Daemon(Path(name)) as daemon:
         telemetry, status_ms = Api(daemon), []
-        alone = [checksum_alone(daemon, size) for size in SIZES]
-        until(telemetry.status, lambda status: status.streams == 0)
         streams = [Stream(daemon, size) for size in SIZES]
         shares = [sum(ms for ms, _ in own) for own in measure(streams, telemetry, status_ms)]
         refusal_ms = milliseconds(lambda: be_refused(telemetry))
@@ -114,9 +113,10 @@ def main():
         streams.append(last)
         for stream in streams:
             stream.close()
-    same = all(
-        {crc for _, crc in s.replies} == {own} for s, own in zip(streams, alone, strict=True)
-    )
+        until(telemetry.status, lambda status: status.streams == 0)
+        same = all(
+            is_as_alone(daemon, size, s.replies) for size, s in zip(SIZES, streams, strict=True)
+        )
     print(
         f"Shares of the device: {min(shares) / sum(shares):.1%} to {max(shares) / sum(shares):.1%}"
     )
