@@ -6,6 +6,7 @@ add_library(
   toml_file.cc
   clocks/clock_device.cc
   clocks/held_clock.cc
+  clocks/write_watch.cc
   sensors/android_thermal.cc
   sensors/charging.cc
   sensors/device_profile.cc

@@ -35,6 +35,7 @@ struct Reading {
 
   std::optional<double> gpu_mhz;
   std::optional<double> gpu_cap_mhz;
+  std::optional<double> gpu_floor_mhz;
   std::optional<bool> throttled;
   bool clock_refused = false;  // the daemon's writes to the clock do not take
   std::optional<bool> charging;

@@ -13,6 +13,7 @@ namespace {
 constexpr std::chrono::seconds release_after{3};
 constexpr std::chrono::seconds pause_time{30};
 constexpr int most_misses = 20;
+constexpr int moderate_status = 2;  // Android's; LIGHT caps nothing
 
 }  // namespace
 
@@ -67,6 +68,10 @@ std::vector<double> ClockControl::table_mhz() const {
   return clocks_.empty() ? std::vector<double>{} : clocks_.front().device().table_mhz();
 }
 
+std::optional<double> ClockControl::shown_mhz() const {
+  return clocks_.empty() ? std::nullopt : clocks_.front().device().shown_mhz();
+}
+
 void ClockControl::set(double mhz) {
   const std::scoped_lock lock(mutex_);
   last_set_ = std::chrono::steady_clock::now();
@@ -110,8 +115,12 @@ void ClockControl::amend(thermal::Reading& reading) {
 
   const thermal::HeldClock& first = clocks_.front();
   reading.gpu_cap_mhz = first.cap_mhz();
+  if (const auto floor_mhz = first.floor_mhz()) {
+    reading.gpu_floor_mhz = std::min(*floor_mhz, *reading.gpu_cap_mhz);
+  }
   const bool capped = *reading.gpu_cap_mhz < first.device().top_mhz();
-  if (!first.device().is_adreno()) reading.throttled = capped || reading.os_status > 0;
+  if (!first.device().is_adreno())
+    reading.throttled = capped || reading.os_status >= moderate_status;
   reading.clock_refused = std::chrono::steady_clock::now() < paused_until_ || !first.can_take();
 }
 

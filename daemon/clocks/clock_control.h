@@ -4,6 +4,7 @@
 
 #include <chrono>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -32,11 +33,15 @@ class ClockControl {
 
   // The first device's; empty with no control.
   std::vector<double> table_mhz() const;
-  // Pins the first device at this clock, and the others at the same share of their top one.
+  // The first device's clock as its driver shows it now; empty with no control, or if it cannot be
+  // read or is 0. It is one read of sysfs, and takes no lock.
+  std::optional<double> shown_mhz() const;
+  // Sets the first device to this clock, and the others to the same share of their top one, each
+  // within the limits that others have set.
   void set(double mhz);
   void release();
   void release_if_idle();
-  // Takes our own cap out of a reading, and notes in it whether writes take.
+  // Puts in a reading the limits that others have set, with floor <= cap, and whether writes take.
   void amend(thermal::Reading& reading);
   ClockReport report() const;
 

@@ -10,6 +10,18 @@
 #include "thermal/sysfs.h"
 
 namespace ebbscale::daemon {
+namespace {
+
+// A line is CAP FLOOR DEVICE. From format 2, a floor that was left alone is a dash.
+constexpr int format = 2;
+
+// A reboot resets the clocks, so a journal holds only for the boot that wrote it.
+std::string stamp_of(int version) {
+  return "clock journal " + std::to_string(version) + '\n' +
+         thermal::read_line("/proc/sys/kernel/random/boot_id").value_or("");
+}
+
+}  // namespace
 
 proto::Descriptor claim_clock(const thermal::ClockDevice& device) {
   proto::Descriptor folder(open(device.folder().c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
@@ -17,13 +29,10 @@ proto::Descriptor claim_clock(const thermal::ClockDevice& device) {
   return proto::Descriptor();
 }
 
-// A reboot resets the clocks, so a journal holds only for the boot that wrote it.
 ClockJournal::ClockJournal(const std::filesystem::path& state_dir, std::filesystem::path sysfs_root)
     : sysfs_root_(std::move(sysfs_root)),
       file_(state_dir /
-            ("clocks-" + kernels::digest(weakly_canonical(sysfs_root_).string()) + ".journal")),
-      stamp_("clock journal 1\n" +
-             thermal::read_line("/proc/sys/kernel/random/boot_id").value_or("")) {}
+            ("clocks-" + kernels::digest(weakly_canonical(sysfs_root_).string()) + ".journal")) {}
 
 bool ClockJournal::write(const Originals& originals) const {
   if (originals.empty()) {
@@ -33,17 +42,22 @@ bool ClockJournal::write(const Originals& originals) const {
   }
   std::ostringstream text;
   for (const auto& [name, limits] : originals) {
-    text << limits.cap << ' ' << limits.floor << ' ' << name << '\n';
+    text << limits.cap << ' ' << (limits.floor ? std::to_string(*limits.floor) : "-") << ' ' << name
+         << '\n';
   }
-  return kernels::write_stamped(file_, stamp_, text.view());
+  return kernels::write_stamped(file_, stamp_of(format), text.view());
 }
 
 ClockJournal::Originals ClockJournal::read() const {
-  std::istringstream text(kernels::read_stamped(file_, stamp_).value_or(""));
+  const std::string first_line = thermal::read_line(file_).value_or("");
+  const int version = first_line.find(kernels::digest(stamp_of(1))) != first_line.npos ? 1 : format;
+  std::istringstream text(kernels::read_stamped(file_, stamp_of(version)).value_or(""));
   Originals originals;
-  thermal::ClockDevice::Limits limits;
-  for (std::string name; std::getline(text >> limits.cap >> limits.floor >> std::ws, name);) {
-    originals[name] = limits;
+  std::int64_t cap = 0;
+  for (std::string word, name; std::getline(text >> cap >> word >> std::ws, name);) {
+    std::int64_t floor = 0;
+    originals[name] = {cap,
+                       std::istringstream(word) >> floor ? std::optional(floor) : std::nullopt};
   }
   return originals;
 }

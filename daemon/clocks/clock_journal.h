@@ -17,7 +17,7 @@ proto::Descriptor claim_clock(const thermal::ClockDevice& device);
 
 class ClockJournal {
  public:
-  using Originals = std::map<std::string, thermal::ClockDevice::Limits>;  // by device
+  using Originals = std::map<std::string, thermal::ClockDevice::Original>;  // by device
 
   ClockJournal(const std::filesystem::path& state_dir, std::filesystem::path sysfs_root);
 
@@ -32,7 +32,6 @@ class ClockJournal {
 
   std::filesystem::path sysfs_root_;
   std::filesystem::path file_;
-  std::string stamp_;
 };
 
 }  // namespace ebbscale::daemon

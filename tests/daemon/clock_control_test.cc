@@ -40,9 +40,50 @@ TEST_CASE("the limits come back, whatever the files show at the release") {
   SECTION("a thermal cap that has pulled our floor down to the original one") {
     kernel.show({300 * mhz, 300 * mhz});
   }
-  SECTION("a floor that someone has raised past our cap") { kernel.show({600 * mhz, 900 * mhz}); }
   control.release();
   CHECK(kernel.asked() == LateKernel::original);
+}
+
+TEST_CASE("someone else's floor is honoured, and left in place") {
+  const LateKernel kernel;
+  ClockControl control(config_for(kernel), {"*.gpu"});
+  control.set(300);
+  kernel.show({300 * mhz, 600 * mhz});
+  thermal::Reading reading;
+  control.amend(reading);
+  CHECK(reading.gpu_floor_mhz == 600);
+  control.set(300);
+  CHECK(kernel.asked().cap == 600 * mhz);
+  control.release();
+  CHECK(kernel.asked() == LateKernel::Limits{900 * mhz, 600 * mhz});
+}
+
+TEST_CASE("a boost that ends while the clock is held is not put back") {
+  const LateKernel kernel;
+  kernel.show({900 * mhz, 600 * mhz});
+  ClockControl control(config_for(kernel), {"*.gpu"});
+  control.set(900);
+  kernel.show();
+  kernel.show({900 * mhz, 0});
+  control.release();
+  CHECK(kernel.asked() == LateKernel::Limits{900 * mhz, 0});
+}
+
+TEST_CASE("Android's status is throttling from MODERATE up") {
+  const LateKernel kernel;
+  ClockControl control(config_for(kernel), {"*.gpu"});
+  thermal::Reading reading{.os_status = GENERATE(0, 1, 2, 3)};
+  control.amend(reading);
+  CHECK(reading.throttled == (reading.os_status >= 2));
+}
+
+TEST_CASE("a cluster's clock is shown in MHz") {
+  const LateKernel kernel;
+  const std::string cluster = "devices/system/cpu/cpufreq/policy4/scaling_";
+  for (const char* file : {"available_frequencies", "max_freq", "min_freq", "cur_freq"}) {
+    kernel.write(cluster + file, "816000\n");
+  }
+  CHECK(ClockControl(config_for(kernel), {"policy4", "*.gpu"}).shown_mhz() == 816);
 }
 
 TEST_CASE("a frame that outlives its policy does not take the clock again") {
@@ -68,7 +109,7 @@ TEST_CASE("a frame that outlives its policy does not take the clock again") {
 TEST_CASE("the journal restores limits that a dead daemon's write has yet to show in") {
   const LateKernel kernel;
   const ClockJournal journal(kernel.path() / "state", kernel.path());
-  journal.write({{"0.gpu", LateKernel::original}});
+  journal.write({{"0.gpu", {LateKernel::original.cap, LateKernel::original.floor}}});
   kernel.device().write(LateKernel::original, {600 * mhz, 600 * mhz});
   CHECK(journal.recover() == 1);
   CHECK(kernel.asked() == LateKernel::original);

@@ -13,7 +13,7 @@ namespace {
 namespace fs = std::filesystem;
 using tests::Dice;
 using thermal::ClockDevice;
-using Originals = ClockJournal::Originals;
+using Originals = std::map<std::string, ClockDevice::Limits>;
 
 // An Adreno and a devfreq device, with random tables and limits.
 struct Phone {

@@ -7,12 +7,13 @@ from contextlib import suppress
 import grpc
 from api import frame, settings, stream
 from heat_rig import Snapdragon, config, cut_model, until
-from programs import DAEMON, Daemon, run
+from programs import BUILD, DAEMON, Daemon, preloading, run
 
 KGSL = "class/kgsl/kgsl-3d0"
 MALI = "class/devfreq/fb000000.gpu"
 CLUSTER = "devices/system/cpu/cpufreq/policy4"
 LEVELS = (f"{KGSL}/max_pwrlevel", f"{KGSL}/min_pwrlevel")
+ADRENO_HZ = (680_000_000, 550_000_000, 401_000_000, 124_800_000)
 MALI_LIMITS = (f"{MALI}/max_freq", f"{MALI}/min_freq")
 CLUSTER_LIMITS = (f"{CLUSTER}/scaling_max_freq", f"{CLUSTER}/scaling_min_freq")
 
@@ -23,7 +24,8 @@ class Phone(Snapdragon):
     def __init__(self, folder):
         super().__init__(folder, gpu_c=45)
         self.folder = folder
-        self.write(f"{KGSL}/gpu_available_frequencies", "680000000 550000000 401000000 124800000 ")
+        self.write(f"{KGSL}/gpu_available_frequencies", "".join(f"{hz} " for hz in ADRENO_HZ))
+        self.write(f"{KGSL}/gpuclk", ADRENO_HZ[0])
         self.write(f"{MALI}/available_frequencies", "300000000 1000000000 600000000")
         self.write(f"{CLUSTER}/scaling_available_frequencies", "408000 816000 2400000 ")
         self.originals = {
@@ -40,10 +42,26 @@ class Phone(Snapdragon):
     def read(self, names):
         return tuple(int((self.root / name).read_text().split()[0]) for name in names)
 
+    def vendor_writes(self, name, level):
+        """Writes one of the Adreno's levels, with the effects of tests/thermal/kgsl_writes.cc."""
+        cap, floor = self.read(LEVELS)
+        kept = {LEVELS[0]: min(level, floor), LEVELS[1]: max(level, cap)}.get(name, level)
+        with (self.root / name).open("r+") as file:
+            file.write(f"{kept}\n")
+        in_force = max(self.read([LEVELS[0], f"{KGSL}/thermal_pwrlevel"]))
+        self.write(f"{KGSL}/gpuclk", ADRENO_HZ[in_force])
+
     def untouched(self):
         return all(self.read(names) == values for names, values in self.originals.items())
 
     def serve(self, *flags, env=None):
+        """A daemon whose writes to the Adreno's levels are treated as kgsl treats them."""
+        kgsl = BUILD / "tests/drivers/libkgsl_writes.so"
+        env = (
+            {**env, "LD_PRELOAD": f"{env['LD_PRELOAD']} {kgsl}"}
+            if env
+            else preloading("kgsl_writes")
+        )
         return Daemon(self.folder, *self.state, *self.model, *flags, env=env)
 
     def restore(self):

@@ -44,11 +44,11 @@ def test_an_adreno_is_set_only_on_change_and_given_back(phone):
         assert phone.untouched()
         assert (slowly(daemon).gpu_mhz, phone.read(LEVELS)) == (124.8, (3, 3))
         with writes_in(phone.root / KGSL) as written:
-            assert (work(daemon).gpu_mhz, phone.read(LEVELS)) == (680, (0, 0))
+            assert (work(daemon).gpu_mhz, phone.read(LEVELS)) == (680, (0, 3))
             slowly(daemon)
-        # Upward the cap leads, and downward the floor. Like writes in a row would be seen as one.
-        assert written == ["max_pwrlevel", "min_pwrlevel", "max_pwrlevel"]
-        assert Api(daemon).status().clocks.changes == 4
+        assert [name for name in written if "pwrlevel" in name] == ["max_pwrlevel"] * 2
+        assert Api(daemon).status().clocks.changes == 3
+        assert phone.read([f"{KGSL}/gpuclk"]) == (124_800_000,)
 
         until(Api(daemon).status, lambda s: not s.clocks.held)
         assert phone.untouched()
@@ -62,10 +62,10 @@ def test_an_adreno_is_set_only_on_change_and_given_back(phone):
 
 def test_clocks_come_back_after_sigkill(phone):
     def kill(daemon):
-        work(daemon)
+        slowly(daemon)
         daemon.process.kill()
         daemon.process.wait()
-        assert phone.read(LEVELS) == (0, 0)
+        assert phone.read(LEVELS) == (3, 3)
 
     kill(phone.serve())
     assert "clocks restored: 1" in phone.restore()
@@ -78,15 +78,15 @@ def test_clocks_come_back_after_sigkill(phone):
 
     kill(phone.serve())
     [journal] = phone.folder.glob("state/*.journal")
-    journal.write_text(journal.read_text().replace("0 3 kgsl", "0 2 kgsl"))
+    journal.write_text(journal.read_text().replace("0 - kgsl", "1 - kgsl"))
     assert "damaged" in phone.restore()
-    assert phone.read(LEVELS) == (0, 0)
+    assert phone.read(LEVELS) == (3, 3)
 
 
 def test_a_journal_from_another_boot_is_ignored(phone):
     def stamp(boot_id):
         fnv = 0xCBF29CE484222325
-        for byte in f"clock journal 1\n{boot_id}".encode():
+        for byte in f"clock journal 2\n{boot_id}".encode():
             fnv = (fnv ^ byte) * 0x100000001B3 % 2**64
         return f"{fnv:016x}"
 
@@ -125,13 +125,24 @@ def test_the_caps_of_others_are_never_lifted(phone):
     phone.write(LEVELS[0], 1)
     with phone.serve() as daemon:
         api = Api(daemon)
-        assert (work(daemon).gpu_mhz, phone.read(LEVELS)) == (550, (1, 1))
-        slowly(daemon)  # an Adreno takes no cap below its floor
-        phone.write(LEVELS[0], 2)
+        assert (work(daemon).gpu_mhz, phone.read(LEVELS)) == (550, (1, 3))
+        phone.vendor_writes(LEVELS[0], 2)
         until(api.status, lambda s: s.gpu_cap_mhz == 401)
-        assert (work(daemon).gpu_mhz, phone.read(LEVELS)) == (401, (2, 2))
+        assert (work(daemon).gpu_mhz, phone.read(LEVELS)) == (401, (2, 3))
         assert api.status().clocks.overwritten == 1
     assert phone.read(LEVELS) == (2, 3)
+
+
+def test_a_boost_is_neither_fought_nor_left_on(phone):
+    phone.vendor_writes(LEVELS[1], 1)
+    with phone.serve() as daemon:
+        slowly(daemon, frames=25)
+        assert phone.read(LEVELS) == (1, 1)
+        phone.vendor_writes(LEVELS[1], 3)
+        until(lambda: slowly(daemon), lambda _: phone.read(LEVELS) == (3, 3))
+        clocks = Api(daemon).status().clocks
+        assert (clocks.refused, clocks.overwritten, clocks.note) == (0, 0, "")
+    assert phone.untouched()
 
 
 def test_devfreq_and_cpufreq_are_set_when_the_config_names_them(phone):
@@ -157,15 +168,15 @@ def test_devfreq_and_cpufreq_are_set_when_the_config_names_them(phone):
 def test_a_refused_write_is_counted_and_planned_around(phone):
     with (
         phone.serve() as daemon,
-        open(os.memfd_create("floor", os.MFD_ALLOW_SEALING), "w") as sealed,
+        open(os.memfd_create("cap", os.MFD_ALLOW_SEALING), "w") as sealed,
     ):
         # A sealed file refuses every write, even root's.
-        sealed.write("3\n")
+        sealed.write("0\n")
         sealed.flush()
         fcntl.fcntl(sealed, fcntl.F_ADD_SEALS, fcntl.F_SEAL_WRITE)
-        (phone.root / LEVELS[1]).unlink()
-        (phone.root / LEVELS[1]).symlink_to(f"/proc/{os.getpid()}/fd/{sealed.fileno()}")
-        assert work(daemon).exit == 1
+        (phone.root / LEVELS[0]).unlink()
+        (phone.root / LEVELS[0]).symlink_to(f"/proc/{os.getpid()}/fd/{sealed.fileno()}")
+        assert slowly(daemon).exit == 1
         clocks = Api(daemon).status().clocks
         assert clocks.refused == 1
         assert "cannot write" in clocks.note

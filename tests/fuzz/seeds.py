@@ -34,6 +34,7 @@ def main():
         "sysfs": [((ZONES + adreno + DEVFREQ) * 3).encode() for adreno in (ADRENO, "\n" * 5)],
         "state": [
             b"\x000 3 kgsl-3d0\n",
+            b"\x000 - kgsl-3d0\n",
             b"\x01" + json.dumps(LAUNCH_TABLE).encode(),
             b"\x02skin_c 38.50\ngpu_c 80.00\n",
             b"\x03ebbscale 1 0123456789abcdef 0123456789abcdef\ntext",

@@ -45,8 +45,10 @@ void pin(thermal::HeldClock& clock, double mhz, thermal::HeldClock::Time now) {
   clock.set(mhz, now);
   if (!clock.is_at(mhz)) return;
   const auto limits = clock.device().read().value();
-  require(limits.cap == limits.floor, "the clock is pinned");
+  require(limits.cap == limits.floor || clock.device().is_adreno(), "the clock is pinned");
   require(clock.device().mhz_of_cap(limits.cap) <= clock.cap_mhz(), "it is under the cap");
+  require(std::ranges::binary_search(table, clock.floor_mhz().value()),
+          "the floor is in the table");
 }
 
 void fuzz(const std::string& text) {

@@ -2,10 +2,12 @@ ebbscale_test(thermal_test ebbscale_thermal clock_table_test.cc diverted_writes.
               held_clock_test.cc sensors_test.cc simulated_phone_test.cc toml_file_test.cc)
 
 # Beside the other libraries that tests preload into the daemon.
-add_library(diverted_writes MODULE diverted_writes.cc)
-target_link_libraries(diverted_writes PRIVATE ebbscale_options)
-set_target_properties(diverted_writes PROPERTIES LIBRARY_OUTPUT_DIRECTORY
-                                                 "${PROJECT_BINARY_DIR}/tests/drivers")
+foreach(library diverted_writes kgsl_writes)
+  add_library(${library} MODULE ${library}.cc)
+  target_link_libraries(${library} PRIVATE ebbscale_options ${CMAKE_DL_LIBS})
+  set_target_properties(${library} PROPERTIES LIBRARY_OUTPUT_DIRECTORY
+                                              "${PROJECT_BINARY_DIR}/tests/drivers")
+endforeach()
 
 # A libandroid.so for each of two releases, in a folder of its own.
 foreach(release 11 15)

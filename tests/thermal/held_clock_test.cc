@@ -61,6 +61,24 @@ TEST_CASE_METHOD(Rig, "someone else's cap outlasts the release, though a read fa
   CHECK(kernel.asked().cap == 600 * mhz);
 }
 
+TEST_CASE_METHOD(Rig, "a cap and a floor that someone sets together both outlast the release") {
+  set(900, 0ms);
+  kernel.show();
+  set(900, 1ms);
+  kernel.show({600 * mhz, 0});
+  release(2ms);
+  CHECK(kernel.asked() == LateKernel::Limits{600 * mhz, 0});
+}
+
+TEST_CASE_METHOD(Rig, "someone else's cap is forgotten once it is lifted, even to our own") {
+  set(900, 0ms);
+  kernel.show({600 * mhz, 900 * mhz});
+  clock.look(HeldClock::Time(1ms));
+  kernel.show({900 * mhz, 900 * mhz});
+  release(2ms);
+  CHECK(kernel.asked() == LateKernel::original);
+}
+
 TEST_CASE_METHOD(Rig,
                  "our own limits, still showing after a release, are not taken for originals") {
   set(900, 0ms);

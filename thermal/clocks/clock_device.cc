@@ -16,6 +16,7 @@ struct ClockDevice::Driver {
   const char* folder_pattern;
   const char* table;
   double per_mhz;  // the table's unit
+  const char* clock;
   const char* cap;
   const char* floor;
   const char* thermal_level;  // an Adreno's, whose limits are indices into its table
@@ -23,11 +24,12 @@ struct ClockDevice::Driver {
 
 std::vector<ClockDevice> ClockDevice::find_all(const std::filesystem::path& sysfs_root) {
   static constexpr Driver drivers[] = {
-      {"class/kgsl", "kgsl-3d0", "gpu_available_frequencies", 1e6, "max_pwrlevel", "min_pwrlevel",
-       "thermal_pwrlevel"},
-      {"class/devfreq", "*", "available_frequencies", 1e6, "max_freq", "min_freq", nullptr},
+      {"class/kgsl", "kgsl-3d0", "gpu_available_frequencies", 1e6, "gpuclk", "max_pwrlevel",
+       "min_pwrlevel", "thermal_pwrlevel"},
+      {"class/devfreq", "*", "available_frequencies", 1e6, "cur_freq", "max_freq", "min_freq",
+       nullptr},
       {"devices/system/cpu/cpufreq", "policy*", "scaling_available_frequencies", 1e3,
-       "scaling_max_freq", "scaling_min_freq", nullptr},
+       "scaling_cur_freq", "scaling_max_freq", "scaling_min_freq", nullptr},
   };
   std::vector<ClockDevice> devices;
   for (const Driver& driver : drivers) {
@@ -50,13 +52,17 @@ ClockDevice::ClockDevice(const Driver& driver, std::filesystem::path folder)
   std::ranges::sort(steps_, [this](auto& a, auto& b) { return faster(b.value, a.value); });
 }
 
+std::filesystem::path ClockDevice::cap_file() const { return folder_ / driver_->cap; }
+
 bool ClockDevice::is_adreno() const { return driver_->thermal_level != nullptr; }
 
 void ClockDevice::require_writable() const {
   for (const char* file : {driver_->cap, driver_->floor}) {
-    if (access((folder_ / file).c_str(), R_OK | W_OK) == 0) continue;
-    throw std::system_error(errno, std::generic_category(),
-                            "cannot write " + (folder_ / file).string());
+    const bool written = file == driver_->cap || !is_adreno();
+    if (access((folder_ / file).c_str(), written ? R_OK | W_OK : R_OK) == 0) continue;
+    throw std::system_error(
+        errno, std::generic_category(),
+        (written ? "cannot write " : "cannot read ") + (folder_ / file).string());
   }
 }
 
@@ -73,10 +79,20 @@ double ClockDevice::mhz_of_cap(std::int64_t cap) const {
   return step->mhz;
 }
 
-ClockDevice::Limits ClockDevice::pinned_at(double mhz) const {
+double ClockDevice::mhz_of_floor(std::int64_t floor) const {
+  auto step = steps_.begin();
+  while (step != steps_.end() - 1 && faster(floor, step->value)) ++step;
+  return step->mhz;
+}
+
+ClockDevice::Limits ClockDevice::limits_for(double mhz, const Limits& shown) const {
   auto step = steps_.end() - 1;
   while (step != steps_.begin() && step->mhz > mhz) --step;
-  return {step->value, step->value};
+  return {step->value, is_adreno() ? shown.floor : step->value};
+}
+
+bool ClockDevice::keeps(const Limits& written, const Limits& shown) const {
+  return is_adreno() ? shown.cap == std::min(written.cap, shown.floor) : shown == written;
 }
 
 bool ClockDevice::crossed(const Limits& limits) const {
@@ -88,6 +104,12 @@ std::optional<ClockDevice::Limits> ClockDevice::read() const {
   const auto floor = read_number(folder_ / driver_->floor);
   if (!cap || !floor) return std::nullopt;
   return Limits{static_cast<std::int64_t>(*cap), static_cast<std::int64_t>(*floor)};
+}
+
+std::optional<double> ClockDevice::shown_mhz() const {
+  const auto frequency = read_number(folder_ / driver_->clock);
+  if (!frequency || *frequency <= 0) return std::nullopt;
+  return *frequency / driver_->per_mhz;
 }
 
 std::optional<double> ClockDevice::thermal_cap_mhz() const {
@@ -109,18 +131,20 @@ void ClockDevice::write(const Limits& from, const Limits& to) const {
   });
 }
 
-void ClockDevice::restore(const Limits& original) const {
+void ClockDevice::restore(const Original& original) const {
   const auto now = read();
   if (!now)
     throw std::system_error(EIO, std::generic_category(), "cannot read " + folder_.string());
-  in_order(*now, original, [](const auto& file, std::int64_t shown, std::int64_t wanted) {
+  const auto put = [](const auto& file, std::int64_t shown, std::int64_t wanted) {
     try {
       write_number(file, wanted);
     } catch (const std::system_error&) {
       // Otherwise it is a file that refused to be changed in the first place.
       if (wanted != shown) throw;
     }
-  });
+  };
+  if (!original.floor) return put(cap_file(), now->cap, original.cap);
+  in_order(*now, {original.cap, *original.floor}, put);
 }
 
 }  // namespace ebbscale::thermal

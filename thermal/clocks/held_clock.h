@@ -1,5 +1,5 @@
 // One device's clock, borrowed. It remembers the limits to give back, notices when someone else
-// changes them, and never goes above a cap that is not its own.
+// changes them, and stays between the floor and the cap that others have set.
 #pragma once
 
 #include <chrono>
@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "thermal/clocks/clock_device.h"
+#include "thermal/clocks/write_watch.h"
 
 namespace ebbscale::thermal {
 
@@ -20,14 +21,14 @@ class HeldClock {
  public:
   using Time = std::chrono::steady_clock::time_point;
 
-  explicit HeldClock(ClockDevice device) : device_(std::move(device)) {}
+  explicit HeldClock(ClockDevice device);
 
   const ClockDevice& device() const { return device_; }
   const ClockCounts& counts() const { return counts_; }
   // Writes in a row that read back as something else.
   int misses() const { return misses_; }
   // Set from take() until release().
-  const std::optional<ClockDevice::Limits>& original() const { return original_; }
+  const std::optional<ClockDevice::Original>& original() const { return original_; }
 
   // Reads the files, and takes in what others have written. It writes nothing.
   void look(Time now);
@@ -35,8 +36,9 @@ class HeldClock {
   bool can_take() const;
   // Notes them if so. Journal them before set().
   void take();
-  // The cap that others have set, as of look().
+  // The limits that others have set, as of look().
   double cap_mhz() const;
+  std::optional<double> floor_mhz() const;
   bool is_at(double mhz) const;
 
   // After take(). While the last write has yet to show it writes nothing, so that the files can
@@ -45,11 +47,13 @@ class HeldClock {
   void release(Time now);
 
  private:
+  void look_at_pinned(Time now);
   void judge_write();
 
   ClockDevice device_;
+  std::optional<WriteWatch> cap_watch_;  // an Adreno's, for another's cap that equals ours
   ClockCounts counts_;
-  std::optional<ClockDevice::Limits> original_;
+  std::optional<ClockDevice::Original> original_;
   std::optional<ClockDevice::Limits> seen_;
   ClockDevice::Limits last_read_;  // before `seen_`, however many reads have failed since
   std::optional<ClockDevice::Limits> written_;
