@@ -1,22 +1,28 @@
 // What a policy decides for a frame, and what came of it.
 #pragma once
 
+#include <algorithm>
+#include <limits>
 #include <optional>
 #include <span>
-#include <string>
 #include <vector>
 
 #include "governor/job.h"
+#include "governor/reason.h"
 
 namespace ebbscale::governor {
 
 // The clocks that a frame may run at. Times are taken to be inversely proportional to the clock.
 struct Clocks {
-  std::span<const double> mhz;  // slowest first, up to the OS's cap; empty if they cannot be set
-  double top_mhz = 0;           // whatever the cap
+  std::span<const double> mhz;  // slowest first, within the OS's limits; empty if none can be set
+  double top_mhz = 0;           // whatever the limits
+  // Only a cap is written, and the driver may stay under it.
+  double reached_mhz = std::numeric_limits<double>::infinity();
 
   // A speed is a share of the top clock's.
-  double speed(std::optional<double> clock) const { return clock ? *clock / top_mhz : 1; }
+  double speed(std::optional<double> clock) const {
+    return clock ? std::min(*clock, reached_mhz) / top_mhz : 1;
+  }
   std::optional<double> slowest() const { return at_least(0); }
   std::optional<double> fastest() const { return at_least(1); }
   // The slowest clock with that speed, or else the fastest.
@@ -25,6 +31,11 @@ struct Clocks {
       if (speed(clock) >= wanted || clock == mhz.back()) return clock;
     }
     return std::nullopt;
+  }
+  // With no other clock than at_least(wanted).
+  Clocks held_at(double wanted) const {
+    if (mhz.empty()) return *this;
+    return {{std::ranges::find(mhz, at_least(wanted)), 1}, top_mhz, reached_mhz};
   }
 };
 
@@ -44,7 +55,7 @@ struct Pace {
 // How to run one frame.
 struct Plan {
   int exit = 0;
-  std::string reason;
+  Reason reason;
   bool manages_heat = false;
   std::optional<double> gpu_mhz;  // empty leaves the clock alone
   bool skip = false;
@@ -59,6 +70,7 @@ struct Milestone {
   // From here on.
   std::optional<double> gpu_mhz;
   int exit = 0;
+  double done = 0;  // the share of the planned exit's work that lies before it
 };
 
 struct FrameOutcome {
@@ -66,10 +78,11 @@ struct FrameOutcome {
   Seconds gpu_time{};
   Seconds total_time{};  // from its arrival
   bool late = false;
-  Seconds waited{};               // from its arrival to its start
-  Seconds kernel_time{};          // from the first kernel's start to the last one's end
-  Seconds host_time{};            // before and after that
-  std::optional<double> gpu_mhz;  // at the start, if the plan set it
+  Seconds waited{};                 // from its arrival to its start
+  Seconds kernel_time{};            // from the first kernel's start to the last one's end
+  Seconds host_time{};              // before and after that
+  std::optional<double> gpu_mhz;    // at the start, if the plan set it
+  std::optional<double> shown_mhz;  // by the driver, as the last kernel ended
   std::vector<Milestone> milestones;
 
   // The sum of `rate(clock)` over the kernels' time.

@@ -14,8 +14,9 @@ constexpr Seconds stale_after{10};
 Plan with_pin(const Job& job, Plan plan) {
   if (job.pinned_exit) {
     plan.exit = *job.pinned_exit;
-    plan.reason = "pinned by the stream";
-    if (plan.period > Seconds(0)) plan.reason += ", and slowed for the heat";
+    plan.reason = plan.period > Seconds(0)
+                      ? Reason{Cause::slowed, "pinned by the stream, and slowed for the heat"}
+                      : because(Cause::pinned);
   }
   return plan;
 }
@@ -23,7 +24,7 @@ Plan with_pin(const Job& job, Plan plan) {
 }  // namespace
 
 Governor::Governor(std::unique_ptr<Policy> policy, CriticalSources sources)
-    : policy_(std::move(policy)), frame_policy_(policy_), sources_(sources), slope_(slope_window) {}
+    : policy_(std::move(policy)), sources_(sources), slope_(slope_window) {}
 
 void Governor::set_policy(std::unique_ptr<Policy> policy) {
   policy_ = std::move(policy);
@@ -69,17 +70,17 @@ Plan Governor::preview(const Job& job, Seconds now) const {
 Plan Governor::begin_frame(const Job& job, Seconds now, Seconds waited) {
   sampled_.critical = conditions(now).critical;
   last_work_ = now;
-  frame_policy_ = policy_;
+  frame_policies_[job.stream] = policy_;
   Plan plan = with_pin(job, policy_->begin_frame(job, conditions(now), now, waited));
   if (plan.skip) {
     ++tally_.skipped;
-    drop_frame();
+    drop_frames(1);
   }
   return plan;
 }
 
 void Governor::end_frame(const Job& job, const FrameOutcome& outcome, Seconds now) {
-  frame_policy_->end_frame(job, outcome, now);
+  frame_policies_.at(job.stream)->end_frame(job, outcome, now);
   last_work_ = now;
   ++tally_.computed;
   auto& on_time = tally_.on_time_by_exit;
@@ -93,6 +94,15 @@ void Governor::end_frame(const Job& job, const FrameOutcome& outcome, Seconds no
     tally_.megacycles += outcome.integral([](std::optional<double> mhz) { return *mhz; });
   }
   if (!outcome.milestones.empty()) tally_.traces.push_back({now, outcome});
+}
+
+void Governor::end_stream(std::uint64_t stream) {
+  frame_policies_.erase(stream);
+  policy_->end_stream(stream);
+}
+
+bool Governor::plan_stands(std::uint64_t stream) const {
+  return frame_policies_.at(stream) == policy_;
 }
 
 }  // namespace ebbscale::governor

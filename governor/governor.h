@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -69,9 +70,11 @@ class Governor {
   // A frame that the plan skips has no end.
   Plan begin_frame(const Job& job, Seconds now, Seconds waited = {});
   void end_frame(const Job& job, const FrameOutcome& outcome, Seconds now);
-  void end_stream(std::uint64_t stream) { policy_->end_stream(stream); }
-  // A frame fell due before it could begin.
-  void drop_frame() { ++tally_.late; }
+  void end_stream(std::uint64_t stream);
+  // Whether the policy that planned the stream's latest frame is still in force.
+  bool plan_stands(std::uint64_t stream) const;
+  // Their deadlines passed before they could begin.
+  void drop_frames(int count) { tally_.late += count; }
 
   // The last sample is too old to believe: a driver has hung the thread that takes them.
   bool stale(Seconds now) const;
@@ -79,7 +82,8 @@ class Governor {
 
  private:
   std::shared_ptr<Policy> policy_;
-  std::shared_ptr<Policy> frame_policy_;  // the latest frame's plan points into it
+  // By stream. Its latest frame's plan points into it.
+  std::map<std::uint64_t, std::shared_ptr<Policy>> frame_policies_;
   CriticalSources sources_;
   thermal::Slope slope_;
   Conditions sampled_;  // its critical temperature is that of the latest spell of work

@@ -82,7 +82,7 @@ void Milestones::pass(Seconds elapsed, Seconds kernel_time) {
   } else if (std::abs(delay - 1) > widest_band * (1 - done) || !safe(gpu_mhz_, work, time)) {
     gpu_mhz_ = clock_for(work, time);
   }
-  passed_.back() = {elapsed, kernel_time, delay, gpu_mhz_, exit_};
+  passed_.back() = {elapsed, kernel_time, delay, gpu_mhz_, exit_, done};
 }
 
 // How much slower than its profile the rest of this frame will be. About half of a small surprise

@@ -19,6 +19,7 @@ inline constexpr int most_frames_in_flight = 3;
 
 inline constexpr double least_live_fps = 0.01;
 inline constexpr double most_live_fps = 1000;
+inline constexpr int most_skipped_before = 65'535;
 
 // Of v1::History, and so of saved runs.
 inline constexpr int history_version = 1;

@@ -1,12 +1,26 @@
 #pragma once
 
+#include <algorithm>
+#include <cctype>
+#include <string>
+
 #include "client/commands/json.h"
+#include "proto/ebbscale.pb.h"
 
 namespace ebbscale::client {
+
+// Such as "too_hot", for v1::REASON_TOO_HOT.
+std::string reason_code(const auto& message) {
+  const v1::ReasonCode code = message.reason_code();
+  std::string name(v1::ReasonCode_Name(v1::ReasonCode_IsValid(code) ? code : v1::ReasonCode{}));
+  std::ranges::transform(name, name.begin(), [](unsigned char c) { return std::tolower(c); });
+  return name.substr(name.find('_') + 1);
+}
 
 // Adds the readings that v1::Status and v1::Sample both have.
 template <class Message>
 void add_readings(const Message& from, Json& object) {
+  object["reason_code"] = reason_code(from);
   object["gpu_temp_c"] = value_or_null(from.has_gpu_temp_c(), from.gpu_temp_c());
   object["skin_temp_c"] = value_or_null(from.has_skin_temp_c(), from.skin_temp_c());
   object["slope_c_per_s"] = value_or_null(from.has_slope_c_per_s(), from.slope_c_per_s());

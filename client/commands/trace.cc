@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "client/commands/json.h"
+#include "client/commands/readings_json.h"
 #include "client/rpc/find_daemon.h"
 #include "client/system/files.h"
 #include "client/system/output_file.h"
@@ -86,11 +86,13 @@ std::string frame_name(const auto& frame) {
 
 void add_frame(Events& events, const v1::TracedFrame& frame) {
   const auto at = [&](double ms) { return frame.start_s() + ms / 1000; };
-  Json args{
-      {"stream", frame.stream()}, {"reason", frame.exit_reason()}, {"queue_ms", frame.queue_ms()}};
+  Json args{{"stream", frame.stream()},
+            {"reason", frame.exit_reason()},
+            {"reason_code", reason_code(frame)},
+            {"queue_ms", frame.queue_ms()}};
   if (frame.skipped()) return events.instant(engine, "frame skipped", at(0), args);
   args.update({{"exit", frame.exit()}, {"late", frame.late()}});
-  events.slice(engine, frame_name(frame), at(0), at(frame.gpu_ms()), args);
+  events.slice(engine, frame_name(frame), at(0), at(frame.gpu_ms() + frame.paused_ms()), args);
   for (const v1::FlushBatch& batch : frame.batches()) {
     const Json kernels{{"kernels", batch.kernels()}};
     events.slice(engine, "enqueue and flush", at(batch.enqueue_ms()), at(batch.flushed_ms()),

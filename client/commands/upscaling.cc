@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "client/commands/readings_json.h"
 #include "client/pipeline/planes.h"
 #include "client/rpc/find_daemon.h"
 #include "client/rpc/models.h"
@@ -87,7 +88,7 @@ void Upscaling::stream_to(Sink& sink) {
   FrameStream stream(*connection_, settings_);
   const std::optional<double> length_s = source_.length_s();
   ProgressBar bar;
-  run_pipeline(source_, stream, sink, options_.live,
+  run_pipeline(source_, stream, settings_, sink,
                [&](const v1::UpscaleReply& reply, const Trip& trip, double done_s) {
                  count(reply, trip);
                  elapsed_s_ = bar.elapsed_s();
@@ -105,20 +106,23 @@ void Upscaling::stream_to(Sink& sink) {
 void Upscaling::count(const v1::UpscaleReply& reply, const Trip& trip) {
   ++frames_;
   link_.add(trip);
+  ++frames_by_reason_[reason_code(reply)];
   if (reply.skipped()) {
     ++skipped_;
     return;
   }
-  late_ += reply.late();
+  late_ += reply.late() || (options_.live && trip.received - trip.due > live_allowance(settings_));
   ++frames_by_exit_.at(reply.exit() - 1);
   on_device_ += trip.on_device;
   if (!options_.live || slow_link_) return;
   slow_link_ = link_.shortfall(settings_.live_fps());
   if (!slow_link_) return;
   note(fmt::format(
-      "the link is too slow to keep up: this video needs {} and gets {}; use a faster link, such "
-      "as USB 3, or a smaller video, or upscale to a file first",
-      rate_text(slow_link_->needed_mb_per_s), rate_text(slow_link_->got_mb_per_s)));
+      "the link is too slow to keep up: this video needs {} and gets {}; {}, or a smaller video, "
+      "or upscale to a file first",
+      rate_text(slow_link_->needed_mb_per_s), rate_text(slow_link_->got_mb_per_s),
+      connection_->through_adb() ? "use a faster link, such as USB 3"
+                                 : "it is a local socket, so try with less else running"));
 }
 
 void Upscaling::say_summary(const std::string& headline, const Sink& sink) const {
@@ -147,6 +151,7 @@ Json Upscaling::summary(const Sink& sink) const {
           {"model", model_label_},
           {"frames", frames_},
           {"frames_by_exit", frames_by_exit_},
+          {"frames_by_reason", frames_by_reason_},
           {"late_frames", late_ + skipped_},
           {"skipped_frames", skipped_},
           {"elapsed_s", elapsed_s_},

@@ -1,6 +1,7 @@
 // What `upscale` and `play` share: one input's way through a daemon, and the account of it.
 #pragma once
 
+#include <map>
 #include <mutex>
 #include <optional>
 #include <string>
@@ -48,6 +49,7 @@ class Upscaling {
 
   std::int64_t frames_ = 0;
   std::vector<std::int64_t> frames_by_exit_;
+  std::map<std::string, std::int64_t> frames_by_reason_;
   std::int64_t late_ = 0;
   std::int64_t skipped_ = 0;
   Seconds on_device_{};

@@ -13,27 +13,39 @@ Instant now() { return std::chrono::steady_clock::now(); }
 
 }  // namespace
 
-std::optional<Seconds> InFlight::push(Source::Item item, Instant due, std::int64_t bytes) {
-  constexpr Seconds interrupt_check{0.1};
+std::optional<InFlight::Pushed> InFlight::push(Source::Item item, Instant due, Seconds patience,
+                                               std::int64_t bytes) {
+  constexpr Seconds longest_nap{0.1};  // also to notice Ctrl-C
+  constexpr Seconds stopped_after{0.5};
   std::unique_lock lock(mutex_);
-  while (!abandoned_ && !interrupted() && now() < due) {
-    changed_.wait_for(lock, std::min(due - now(), interrupt_check));
-  }
   Seconds held{};
+  const auto nap = [&](Seconds time) {
+    const Instant since = now();
+    changed_.wait_for(lock, std::min(time, longest_nap));
+    if (now() - since > stopped_after) held += now() - since;
+  };
+  while (!abandoned_ && !interrupted() && now() < due + held) nap(due + held - now());
   if (full()) {
     const Instant since = now();
-    changed_.wait(lock, [&] { return abandoned_ || !full(); });
-    if (unanswered_.empty()) held = now() - std::max(since, last_answer_);
+    while (!abandoned_ && full()) nap(longest_nap);
+    if (unanswered_.empty()) held = std::max(held, now() - std::max(since, last_answer_));
   }
   if (abandoned_) return std::nullopt;
   Entry& entry = entries_.emplace_back(
       Entry{std::move(item), {.due = due + held, .sent = now(), .bytes = bytes}});
-  if (std::holds_alternative<Frame>(entry.item)) {
+  if (const Frame* frame = std::get_if<Frame>(&entry.item)) {
     ++frames_;
-    unanswered_.push_back(&entry);
+    if (entry.trip.sent - entry.trip.due > patience) {
+      entry.trip.skipped = true;
+      entry.reply.set_skipped(true);
+      entry.reply.set_reason_code(v1::REASON_OVERDUE);
+      entry.reply.mutable_frame()->set_timestamp((*frame)->pts);
+    } else {
+      unanswered_.push_back(&entry);
+    }
   }
   changed_.notify_all();
-  return held;
+  return Pushed{held, entry.trip.skipped};
 }
 
 void InFlight::end() {

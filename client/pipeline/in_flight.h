@@ -23,9 +23,14 @@ class InFlight {
     v1::UpscaleReply reply;
   };
 
-  // For the sender. Waits until `due` and for room, and returns how much of the wait beyond `due`
-  // was the writer's doing alone. Absent once abandoned.
-  std::optional<Seconds> push(Source::Item item, Instant due, std::int64_t bytes);
+  struct Pushed {
+    Seconds held;  // of the wait beyond `due`, what was the writer's doing alone, or Ctrl-Z's
+    bool skipped;
+  };
+
+  // For the sender. Waits until `due` and for room. A frame that is then more than `patience` late
+  // is entered as skipped, and must not be sent. Absent once abandoned.
+  std::optional<Pushed> push(Source::Item item, Instant due, Seconds patience, std::int64_t bytes);
   // Nothing more will be pushed.
   void end();
 

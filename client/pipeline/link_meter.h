@@ -36,7 +36,7 @@ class LinkMeter {
   Seconds time() const { return whole_.time; }
   double mb_per_s() const { return whole_.mb_per_s(); }
 
-  // Present if the stream has fallen behind, and the link is why.
+  // Present if the stream has fallen behind or lost frames, and the link is why.
   std::optional<Shortfall> shortfall(double fps) const;
 
  private:
@@ -44,6 +44,7 @@ class LinkMeter {
     Seconds time{};
     Seconds on_device{};
     std::int64_t bytes = 0;
+    std::int64_t skipped_before = 0;
 
     void add(const Share& other);
     double mb_per_s() const { return 1e-6 * bytes / time.count(); }
@@ -53,6 +54,7 @@ class LinkMeter {
   std::deque<Share> recent_;
   Instant last_received_ = Instant::min();
   Seconds behind_{};
+  std::int64_t skipped_ = 0;  // since the last frame that was not
 };
 
 }  // namespace ebbscale::client

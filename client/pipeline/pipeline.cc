@@ -1,35 +1,52 @@
 #include "client/pipeline/pipeline.h"
 
 #include <future>
+#include <utility>
 
 #include "client/media/transparency.h"
 #include "client/pipeline/in_flight.h"
+#include "client/pipeline/live_clock.h"
 #include "client/pipeline/planes.h"
 
 namespace ebbscale::client {
 namespace {
 
 void send_all(Source& source, const Planes& planes, FrameStream& stream, InFlight& in_flight,
-              bool live, bool keeps_alpha) {
+              const v1::StreamSettings& settings, bool keeps_alpha) {
+  using std::chrono::steady_clock;
+  const bool live = settings.live_fps() > 0, may_skip = live && settings.exit() == 0;
   v1::UpscaleRequest request;
-  std::optional<Instant> time_zero;
-  while (std::optional<Source::Item> item = source.next()) {
+  v1::Frame& message = *request.mutable_frame();
+  LiveClock clock;
+  const Instant began = steady_clock::now();
+  Seconds reading{};
+  Seconds patience = Seconds::max();  // the first frame has no picture before it to repeat
+  int skipped = 0;
+  for (Instant since = began; std::optional<Source::Item> item = source.next();
+       since = steady_clock::now()) {
     const Frame* frame = std::get_if<Frame>(&*item);
     if (frame) {
       if (keeps_alpha) spread_into_transparency(**frame);
-      request.mutable_frame()->set_timestamp((*frame)->pts);
-      planes.pack(**frame, *request.mutable_frame()->mutable_pixels());
+      message.set_timestamp((*frame)->pts);
+      planes.pack(**frame, *message.mutable_pixels());
     }
-    Instant due = std::chrono::steady_clock::now();
+    Instant due = steady_clock::now();
+    reading += due - since;
     if (frame && live) {
       const Seconds time((*frame)->pts * av_q2d(source.video().time_base));
-      if (!time_zero) time_zero = due - time;
-      due = *time_zero + time;
+      due = clock.due(time, std::exchange(reading, {}), due);
     }
     // Queued first, so that if the send fails the receiver asks for the frame and learns why.
-    const auto held = in_flight.push(std::move(*item), due, std::ssize(request.frame().pixels()));
-    if (!held || (frame && !stream.send(request))) return;
-    if (time_zero) *time_zero += *held;
+    const auto pushed =
+        in_flight.push(std::move(*item), due, patience, std::ssize(message.pixels()));
+    if (!pushed) return;
+    clock.hold(pushed->held);
+    skipped += pushed->skipped;
+    if (!frame || pushed->skipped) continue;
+    if (live) message.set_due_s((due + pushed->held - began).count());
+    message.set_skipped_before(std::min(std::exchange(skipped, 0), proto::most_skipped_before));
+    if (!stream.send(request)) return;
+    if (may_skip) patience = live_allowance(settings);
   }
 }
 
@@ -79,15 +96,21 @@ std::future<void> start(std::function<void()> work, std::function<void()> afterw
 
 }  // namespace
 
-void run_pipeline(Source& source, FrameStream& stream, Sink& sink, bool live,
-                  const FrameObserver& observe) {
+Seconds live_allowance(const v1::StreamSettings& settings) {
+  constexpr Seconds unnoticed{0.1};
+  const Seconds period(1 / settings.live_fps()), deadline(settings.deadline_ms() / 1000);
+  return std::max((deadline > Seconds(0) ? deadline : period) + 2 * period, unnoticed);
+}
+
+void run_pipeline(Source& source, FrameStream& stream, const v1::StreamSettings& settings,
+                  Sink& sink, const FrameObserver& observe) {
   Planes planes(source.video());
   const bool keeps_alpha = source.video().working.alpha() && sink.video().format().alpha();
   InFlight in_flight;
   std::future<void> sender;
   std::future<void> receiver;
   try {
-    sender = start([&] { send_all(source, planes, stream, in_flight, live, keeps_alpha); },
+    sender = start([&] { send_all(source, planes, stream, in_flight, settings, keeps_alpha); },
                    [&] { in_flight.end(); });
     receiver = start([&] { receive_all(in_flight, stream); }, [&] { in_flight.abandon(); });
     write_all(in_flight, planes, sink, source.video().time_base, observe);

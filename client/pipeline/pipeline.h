@@ -15,9 +15,13 @@ using FrameObserver =
 
 // Runs all of `source` through the daemon into `sink`. One thread decodes and sends, one receives,
 // and this one encodes, with a few frames between them, so that the daemon is never idle.
-// If `live`, no frame is sent before its time, and that clock stops while only the sink is waited
-// for, as when a player is paused. A skipped frame repeats the last picture.
-void run_pipeline(Source& source, FrameStream& stream, Sink& sink, bool live,
-                  const FrameObserver& observe);
+// In a live stream no frame is sent before its time, and that clock stops while only the sink is
+// waited for, as when a player is paused. A skipped frame repeats the last picture.
+void run_pipeline(Source& source, FrameStream& stream, const v1::StreamSettings& settings,
+                  Sink& sink, const FrameObserver& observe);
+
+// How long after its due time a live frame's picture may come back: its deadline, and a period for
+// each way. A frame that could not even be sent by then is skipped.
+Seconds live_allowance(const v1::StreamSettings& settings);
 
 }  // namespace ebbscale::client

@@ -129,6 +129,8 @@ Connection::~Connection() = default;
 
 const std::string& Connection::description() const { return channel_->description; }
 
+bool Connection::through_adb() const { return channel_->host.phone.has_value(); }
+
 std::optional<std::string> Connection::version() const {
   v1::Status status;
   if (!channel_->call(&v1::Upscaler::Stub::GetStatus, status).ok()) return std::nullopt;

@@ -40,6 +40,7 @@ class Connection {
 
   // "the daemon at unix:/run/x", "the daemon on phone 9A271FFAZ", "a private daemon".
   const std::string& description() const;
+  bool through_adb() const;
   // Absent if no daemon answers.
   std::optional<std::string> version() const;
   v1::Status status() const;

@@ -24,9 +24,9 @@ governor::Seconds slowest_time(const StreamSpec& spec) {
 }  // namespace
 
 Engine::Engine(kernels::Lane lane, Launcher& launcher, Heat& heat, governor::Seconds hang_timeout)
-    : lane_(std::move(lane)),
-      launcher_(launcher),
-      heat_(heat),
+    : batch_{std::move(lane)},
+      live_{kernels::Lane(batch_.lane.device, batch_.lane.arena.budget_bytes())},
+      workshop_{launcher, heat},
       hang_timeout_(hang_timeout),
       watchdog_(hang_timeout, [this](const std::string& cause) { fail_every_frame(cause); }),
       thread_(&Engine::run, this) {}
@@ -73,7 +73,8 @@ std::string Engine::fault() const {
 
 std::optional<StreamId> Engine::closed_stream() const {
   for (const auto& [id, stream] : streams_) {
-    if (!scheduler_.is_open(id)) return id;
+    const bool working = batch_.work && batch_.work->spec->job.stream == id;
+    if (!scheduler_.is_open(id) && !working) return id;
   }
   return std::nullopt;
 }
@@ -81,12 +82,16 @@ std::optional<StreamId> Engine::closed_stream() const {
 void Engine::wait_for_work(Lock& lock) {
   const Instant due =
       std::min(failure_ ? failure_->check_at : Instant::max(), scheduler_.next_turn());
+  const std::size_t held =
+      batch_.lane.arena.activation_bytes() + live_.lane.arena.activation_bytes();
   if (due != Instant::max()) {
     changed_.wait_until(lock, due);
-  } else if (scheduler_.open_streams() > 0 || lane_.arena.activation_bytes() == 0) {
+  } else if (scheduler_.open_streams() > 0 || held == 0) {
     changed_.wait(lock);
   } else if (changed_.wait_for(lock, idle_time) == std::cv_status::timeout) {
-    watched(lock, {}, [&] { lane_.arena.release(); });
+    watched(lock, {}, [&] {
+      for (Kind* kind : {&batch_, &live_}) kind->lane.arena.release();
+    });
   }
 }
 
@@ -107,36 +112,65 @@ void Engine::run() {
       watched(lock, {}, [&] { streams_.erase(*id); });
     } else if (failure_ && failure_->check_at <= steady_clock::now()) {
       check_device(lock);
-    } else if (auto turn = scheduler_.take_turn(steady_clock::now())) {
-      run_frame(lock, *std::move(turn));
+    } else if (!(has_work(batch_) && scheduler_.batch_is_starved()) && has_work(live_)) {
+      pause_batch(lock);
+      while (live_.work) step(lock, live_);
+    } else if (batch_.work) {
+      step(lock, batch_);
     } else {
       wait_for_work(lock);
     }
   }
+  pause_batch(lock);
   watched(lock, {}, [&] { streams_.clear(); });
 }
 
-void Engine::run_frame(Lock& lock, Scheduler::Turn turn) {
-  const StreamSpec& spec = *turn.spec;
-  const StreamId id = spec.job.stream;
-  awaiting_ = std::move(turn.waiting.frame.receiver);
-  const governor::Seconds start = since_boot();
-  FrameResult result;
-  watched(lock, slowest_time(spec), [&] {
-    result =
-        streams_.try_emplace(id, spec, lane_, launcher_, heat_).first->second.run(turn.waiting);
-  });
+// Takes the next frame of that kind, if none has begun.
+bool Engine::has_work(Kind& kind) {
+  if (kind.work) return true;
+  auto turn = scheduler_.take_turn(&kind == &live_, steady_clock::now());
+  if (!turn) return false;
+  auto receiver = std::move(turn->waiting.frame.receiver);
+  kind.work = {turn->spec, std::move(turn->waiting), std::move(receiver)};
+  return true;
+}
 
+void Engine::pause_batch(Lock& lock) {
+  if (!batch_.work || !batch_.work->start) return;
+  const StreamSpec& spec = *batch_.work->spec;
+  watched(lock, slowest_time(spec), [&] { streams_.at(spec.job.stream).pause(); });
+}
+
+void Engine::step(Lock& lock, Kind& kind) {
+  Work& work = *kind.work;
+  const StreamSpec& spec = *work.spec;
+  const governor::Seconds began = since_boot();
+  if (!work.start) work.start = began;
+  std::optional<FrameResult> result;
+  watched(lock, slowest_time(spec), [&] {
+    Stream& stream =
+        streams_.try_emplace(spec.job.stream, spec, kind.lane, workshop_).first->second;
+    result = stream.step(work.waiting);
+  });
+  if (batch_.work) scheduler_.share_time(spec.job.live(), since_boot() - began);
+  if (!result) return;
+  deliver(work, *std::move(result));
+  kind.work.reset();
+}
+
+void Engine::deliver(const Work& work, FrameResult result) {
+  const StreamId id = work.spec->job.stream;
   if (result.error.empty()) {
-    log_.add({id, start, result.reason, result.skipped, result.outcome, std::move(result.batches)});
+    log_.add({id, work.start.value_or(since_boot()), result.reason, result.skipped, result.outcome,
+              result.paused, std::move(result.batches)});
     if (!result.skipped) failure_.reset();
   } else if (!failure_) {
-    failure_ = {result.error, spec.model, steady_clock::now() + ticks(hang_timeout_)};
+    failure_ = {result.error, work.spec->model, steady_clock::now() + ticks(hang_timeout_)};
   }
   scheduler_.end_turn(id, result, steady_clock::now());
-  if (!awaiting_) return;  // it was given up as hung
-  count(result);
-  std::exchange(awaiting_, nullptr)(std::move(result));
+  if (!work.receiver) return;
+  count(result, work.waiting.frame.skipped_before);
+  work.receiver(std::move(result));
 }
 
 // A failure may have been the frame's own, or it may have cost the context.
@@ -144,7 +178,7 @@ void Engine::check_device(Lock& lock) {
   const Failure failure = *failure_;
   watched(lock, {}, [&] {
     try {
-      kernels::Session(lane_, failure.model->network, {1, 1})
+      kernels::Session(live_.lane, failure.model->network, {1, 1})
           .upscale(1, std::array<std::uint8_t, 1>{});
     } catch (const std::runtime_error&) {
       give_up_on_the_gpu(failure.cause);
@@ -155,16 +189,19 @@ void Engine::check_device(Lock& lock) {
 
 void Engine::fail_every_frame(const std::string& cause) {
   spdlog::warn("{}", cause);
-  heat_.end_frame({}, std::nullopt);
+  workshop_.heat.end_frame({}, std::nullopt);
   const std::scoped_lock lock(mutex_);
   hang_ = cause;
-  if (awaiting_) std::exchange(awaiting_, nullptr)({.error = cause});
+  for (Kind* kind : {&batch_, &live_}) {
+    if (!kind->work || !kind->work->receiver) continue;
+    std::exchange(kind->work->receiver, nullptr)({.error = cause});
+  }
   for (const Frame& frame : scheduler_.take_all()) frame.receiver({.error = cause});
 }
 
-void Engine::count(const FrameResult& result) {
-  if (result.skipped || result.outcome.late) ++counts_.late;
-  if (result.skipped) ++counts_.skipped;
+void Engine::count(const FrameResult& result, int skipped_before) {
+  counts_.late += skipped_before + (result.skipped || result.outcome.late);
+  counts_.skipped += skipped_before + result.skipped;
   if (result.skipped || !result.error.empty()) return;
   auto& by_exit = counts_.frames_by_exit;
   by_exit.resize(std::max<std::size_t>(by_exit.size(), result.outcome.exit));

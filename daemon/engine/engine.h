@@ -4,6 +4,9 @@
 // take seconds, or never return. And the governor can only steer a device that does one thing at a
 // time.
 //
+// A live frame must not wait for a long one. So frames are done in steps of a few milliseconds, and
+// a batch frame is paused between two of them. Each kind has its own lane of device memory.
+//
 // The use: open() a stream, submit() its frames, close() it. Any thread may, and none of the three
 // waits for the device. Each frame's receiver is called once, in order, unless the stream is closed
 // before the frame starts.
@@ -12,7 +15,7 @@
 // - The engine's thread never touches a socket or waits for a client.
 // - It alone makes, uses and destroys a Stream, and so alone calls the driver for one. It does so
 //   inside watched(), with the lock released and the watchdog running.
-// - If the driver hangs, the watchdog's thread fails the running frame and all that wait. Later
+// - If the driver hangs, the watchdog's thread fails the begun frames and all that wait. Later
 //   frames fail at once, until the call returns or the watchdog ends the process.
 // - Locks are taken in this order: an UpscaleCall's or the Watchdog's; the engine's; whatever a
 //   receiver takes (the Courier's, a FrameLoop's) or the FrameLog's. Heat's, then ClockControl's,
@@ -68,19 +71,34 @@ class Engine {
     Instant check_at;
   };
 
+  // A frame whose turn has come.
+  struct Work {
+    std::shared_ptr<const StreamSpec> spec;
+    WaitingFrame waiting;
+    std::function<void(FrameResult)> receiver;  // none once it has been given up as hung
+    std::optional<governor::Seconds> start;     // of its first step
+  };
+  // Live or batch.
+  struct Kind {
+    kernels::Lane lane;
+    std::optional<Work> work;  // under the lock
+  };
+
   void run();
+  bool has_work(Kind& kind);
+  void pause_batch(Lock& lock);
   std::optional<StreamId> closed_stream() const;
   void wait_for_work(Lock& lock);
   void watched(Lock& lock, governor::Seconds slowest, const std::function<void()>& work);
-  void run_frame(Lock& lock, Scheduler::Turn turn);
+  void step(Lock& lock, Kind& kind);
+  void deliver(const Work& work, FrameResult result);
   void check_device(Lock& lock);
   void fail_every_frame(const std::string& cause);
-  void count(const FrameResult& result);
+  void count(const FrameResult& result, int skipped_before);
 
   // The engine's thread's own.
-  kernels::Lane lane_;
-  Launcher& launcher_;
-  Heat& heat_;
+  Kind batch_, live_;
+  Workshop workshop_;
   governor::Seconds hang_timeout_;
   std::map<StreamId, Stream> streams_;  // each from its first frame on
 
@@ -89,7 +107,6 @@ class Engine {
   Scheduler scheduler_;
   EngineCounts counts_;
   FrameLog log_;
-  std::function<void(FrameResult)> awaiting_;  // the frame that is on the device
   std::optional<Failure> failure_;
   std::string hang_;  // its cause, while it lasts
   bool stopping_ = false;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <deque>
 #include <mutex>
@@ -16,9 +17,10 @@ class FrameLog {
   struct Entry {
     std::uint64_t stream = 0;
     governor::Seconds start{};  // since boot
-    std::string reason;
+    governor::Reason reason;
     bool skipped = false;
     governor::FrameOutcome outcome;
+    governor::Seconds paused{};
     std::vector<FlushBatch> batches;
 
     std::size_t parts() const { return batches.size() + outcome.milestones.size(); }
@@ -33,9 +35,13 @@ class FrameLog {
     }
   }
 
+  // In the order in which they started.
   std::vector<Entry> all() const {
-    const std::scoped_lock lock(mutex_);
-    return {entries_.begin(), entries_.end()};
+    std::unique_lock lock(mutex_);
+    std::vector<Entry> entries(entries_.begin(), entries_.end());
+    lock.unlock();
+    std::ranges::stable_sort(entries, {}, &Entry::start);
+    return entries;
   }
 
  private:

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -39,9 +40,10 @@ struct FlushBatch {
 struct FrameResult {
   std::string error;   // if not empty, nothing else holds
   std::string pixels;  // none if the frame was skipped
-  std::string reason;
+  governor::Reason reason;
   bool skipped = false;
   governor::FrameOutcome outcome;
+  governor::Seconds paused{};  // for live frames, after its start
   std::vector<FlushBatch> batches;
   Instant rest_until;  // the stream's next frame must wait for this
 };
@@ -51,13 +53,16 @@ struct Frame {
 
   Pixels pixels;
   bool after_seek = false;  // it owes nothing to the frames before it
+  // As v1::Frame has them.
+  std::optional<governor::Seconds> due;
+  int skipped_before = 0;
   // Called once, with the engine's lock held, so it must not block.
   std::function<void(FrameResult)> receiver;
 };
 
 struct WaitingFrame {
   Frame frame;
-  Instant arrival;
+  Instant arrival;     // a live one's is when it should have come
   bool first = false;  // it is never skipped, since the client would have no picture to repeat
 };
 

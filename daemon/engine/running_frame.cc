@@ -13,50 +13,30 @@ using kernels::interval_of;
 using kernels::Microseconds;
 using kernels::queued_at;
 
-// Adreno's driver resets the GPU when one batch runs for 2 s. This is about a tenth of that.
-constexpr double most_batch_macs = 2e10;
+// What one step copies.
+constexpr std::size_t step_bytes = 4 << 20;
 
 }  // namespace
 
-RunningFrame::RunningFrame(kernels::Session& session, std::span<const std::uint8_t> pixels,
-                           const governor::Plan& plan, governor::FlushPlan& flush_plan,
-                           Launcher& launcher, Heat& heat)
-    : session_(session),
-      plan_(plan),
+RunningFrame::RunningFrame(StreamId stream, kernels::Session& session, Frame::Pixels pixels,
+                           governor::Plan plan, Instant started, governor::FlushPlan& flush_plan,
+                           Workshop& workshop)
+    : stream_(stream),
+      session_(session),
+      pixels_(std::move(pixels)),
+      plan_(std::move(plan)),
+      started_(started),
       flush_plan_(flush_plan),
-      launcher_(launcher),
-      heat_(heat),
-      pass_(session, plan.exit, pixels),
-      gpu_mhz_(std::max((plan.gpu_mhz ? plan.gpu_mhz : heat.gpu_mhz()).value_or(1), 1.0)) {
-  flush_plan_.prepare(launcher_.tables().table(), gpu_mhz_);
-  launcher_.tables().frame_begins();
-}
-
-governor::FrameOutcome RunningFrame::run(Instant started, std::span<std::uint8_t> picture) {
-  const auto& events = pass_.events();
-  const auto began = [&] { return interval_of(events.front()).start; };
-  governor::Milestones milestones(plan_, plan_.pace ? route() : governor::Route{});
-  set_clock(milestones.gpu_mhz(), 0);
-  // The device has a clock of its own. The first enqueue is a moment that both clocks have.
-  const Seconds first_enqueue = steady_clock::now() - started;
-  while (milestones.more()) {
-    const std::size_t reached = milestones.next();
-    issue_up_to(reached);
-    issue_up_to(milestones.issued());
-    const auto ended = pass_.wait_for(reached);
-    milestones.pass(first_enqueue + (ended - queued_at(events.front())), ended - began());
-    set_clock(milestones.gpu_mhz(), reached);
-  }
-  pass_.leave_at(milestones.exit());
-  issue_up_to(pass_.launches().size());
-  pass_.finish(picture);
-  profile(milestones.exit() == plan_.exit);
-
-  governor::FrameOutcome outcome{.gpu_time = steady_clock::now() - started,
-                                 .kernel_time = interval_of(events.back()).end - began()};
-  outcome.host_time = std::max(outcome.gpu_time - outcome.kernel_time, Seconds(0));
-  milestones.report(outcome);
-  return outcome;
+      workshop_(workshop),
+      pass_(session, plan_.exit),
+      feed_(pass_, session.network().family(), flush_plan, workshop.speeds),
+      gpu_mhz_(
+          std::max((plan_.gpu_mhz ? plan_.gpu_mhz : workshop.heat.gpu_mhz()).value_or(1), 1.0)),
+      milestones_(plan_, plan_.pace ? route() : governor::Route{}) {
+  picture_.reserve(session.format().doubled().bytes());
+  flush_plan_.prepare(workshop_.launcher.tables().table(), gpu_mhz_);
+  set_clock();
+  workshop_.launcher.tables().frame_begins();
 }
 
 // By the kernels' measured times; until there are some, by their multiply-adds.
@@ -73,55 +53,115 @@ governor::Route RunningFrame::route() const {
   return route;
 }
 
-void RunningFrame::set_clock(std::optional<double> gpu_mhz, std::size_t from_launch) {
-  if (gpu_mhz) heat_.set_clock(clocks_mhz_[from_launch] = *gpu_mhz);
-}
-
-// It ends with a flush.
-void RunningFrame::issue_up_to(std::size_t launches) {
-  int pending = 0;
-  double pending_macs = 0;
-  Instant first_enqueue;
-  for (std::size_t index = times_.size(); index < launches; ++index) {
-    const Instant began = steady_clock::now();
-    if (pending == 0) first_enqueue = began;
-    pass_.enqueue(1);
-    const double generation_us = Microseconds(steady_clock::now() - began).count();
-    times_.push_back({generation_us});
-    pending_macs += pass_.launches()[index].macs;
-    if (flush_plan_.flushes_after(static_cast<int>(index), ++pending, generation_us) ||
-        index + 1 == launches || pending_macs > most_batch_macs) {
-      pending_macs = 0;
-      pass_.flush();
-      flushes_.push_back({std::exchange(pending, 0), first_enqueue, steady_clock::now()});
-    }
+void RunningFrame::set_clock() {
+  if (const auto mhz = milestones_.gpu_mhz()) {
+    workshop_.heat.set_clock(stream_, clocks_mhz_[feed_.done()] = *mhz);
   }
 }
 
-void RunningFrame::profile(bool reached_planned_exit) {
+std::optional<FrameResult> RunningFrame::step() {
+  if (paused_at_) resume();
+  if (upload_more() || launch_more() || download_more()) return std::nullopt;
+  return finish();
+}
+
+void RunningFrame::pause() {
+  while (!feed_.idle()) wait();
+  if (!paused_at_) paused_at_ = steady_clock::now();
+}
+
+void RunningFrame::resume() {
+  const Seconds time = steady_clock::now() - *std::exchange(paused_at_, std::nullopt);
+  paused_ += time;
+  if (!pass_.events().empty() && pass_.remaining() > 0) paused_among_kernels_ += time;
+  set_clock();
+}
+
+// These three each do a step's worth of their stage, and return whether there is more of it.
+bool RunningFrame::upload_more() {
+  const std::size_t bytes = std::min(step_bytes, pixels_->size() - uploaded_);
+  if (bytes == 0) return false;
+  pass_.upload(uploaded_, {reinterpret_cast<const std::uint8_t*>(&(*pixels_)[uploaded_]), bytes});
+  uploaded_ += bytes;
+  return uploaded_ < pixels_->size();
+}
+
+bool RunningFrame::launch_more() {
+  if (milestones_.more()) feed_.fill(milestones_.next());
+  feed_.fill(milestones_.more() ? milestones_.issued() : pass_.launches().size());
+  // The download waits for the last batches.
+  if (pass_.remaining() == 0 && !milestones_.more()) return false;
+  wait();
+  return true;
+}
+
+void RunningFrame::wait() {
+  const std::size_t reached = milestones_.more() ? milestones_.next() : pass_.launches().size();
+  const auto ended = feed_.wait(reached);
+  if (!milestones_.more() || feed_.done() < reached) return;
+  // The device has a clock of its own. The first enqueue is a moment that both clocks have.
+  const auto& first = pass_.events().front();
+  milestones_.pass(feed_.flushes().front().first_enqueue - started_ + (ended - queued_at(first)),
+                   ended - interval_of(first).start - paused_among_kernels_);
+  set_clock();
+  if (milestones_.exit() != plan_.exit) pass_.leave_at(milestones_.exit());
+}
+
+bool RunningFrame::download_more() {
+  const std::size_t whole = session_.format().doubled().bytes();
+  pass_.download(picture_.size(), std::min(step_bytes, whole - picture_.size()), [&](auto bytes) {
+    if (picture_.empty() && milestones_.gpu_mhz()) shown_mhz_ = workshop_.heat.shown_mhz();
+    picture_.append(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+  });
+  return picture_.size() < whole;
+}
+
+FrameResult RunningFrame::finish() {
+  feed_.retire_all();
+  profile();
   const auto& events = pass_.events();
-  Microseconds overhead = interval_of(events.back()).end - queued_at(events.front());
+  governor::FrameOutcome outcome{
+      .gpu_time = steady_clock::now() - started_ - paused_,
+      .kernel_time = interval_of(events.back()).end - interval_of(events.front()).start,
+      .shown_mhz = shown_mhz_};
+  outcome.kernel_time = std::max(outcome.kernel_time - paused_among_kernels_, Seconds(0));
+  outcome.host_time = std::max(outcome.gpu_time - outcome.kernel_time, Seconds(0));
+  milestones_.report(outcome);
+  return {.pixels = std::move(picture_),
+          .reason = outcome.exit == plan_.exit ? plan_.reason
+                                               : governor::because(governor::Cause::left_early),
+          .outcome = outcome,
+          .paused = paused_,
+          .batches = batches(),
+          .rest_until = started_ + ticks(plan_.period)};
+}
+
+void RunningFrame::profile() {
+  const auto& events = pass_.events();
+  Microseconds overhead =
+      interval_of(events.back()).end - queued_at(events.front()) - paused_among_kernels_;
+  std::vector<governor::KernelTime> times(pass_.launches().size());
   double ran_at_mhz = gpu_mhz_;
-  for (std::size_t index = 0; index < events.size(); ++index) {
-    if (clocks_mhz_.contains(index)) ran_at_mhz = clocks_mhz_.at(index);
-    const Microseconds execution = interval_of(events[index]).length();
-    times_[index].execution_us = execution.count() * (ran_at_mhz / gpu_mhz_);
+  for (const auto& [launch, rows, generation_us, execution] : feed_.pieces()) {
+    if (clocks_mhz_.contains(launch)) ran_at_mhz = clocks_mhz_.at(launch);
+    times[launch].generation_us += generation_us;
+    times[launch].execution_us += Microseconds(execution).count() * (ran_at_mhz / gpu_mhz_);
     overhead -= execution;
   }
-  if (reached_planned_exit) flush_plan_.learn(times_, gpu_mhz_);
+  if (milestones_.exit() == plan_.exit) flush_plan_.learn(std::move(times), gpu_mhz_);
 
   std::vector<int> issue_counts;
-  issue_counts.reserve(flushes_.size());
-  for (const Flush& flush : flushes_) issue_counts.push_back(flush.kernels);
-  launcher_.note_frame(std::move(issue_counts), overhead.count());
+  issue_counts.reserve(feed_.flushes().size());
+  for (const LaunchFeed::Flush& flush : feed_.flushes()) issue_counts.push_back(flush.pieces);
+  workshop_.launcher.note_frame(std::move(issue_counts), overhead.count());
 }
 
-std::vector<FlushBatch> RunningFrame::batches(Instant started) const {
+std::vector<FlushBatch> RunningFrame::batches() const {
   auto event = pass_.events().begin();
-  const auto device_start = queued_at(*event) - (flushes_.front().first_enqueue - started);
+  const auto device_start = queued_at(*event) - (feed_.flushes().front().first_enqueue - started_);
   std::vector<FlushBatch> batches;
-  for (const auto& [count, first_enqueue, done] : flushes_) {
-    batches.push_back({count, first_enqueue - started, done - started,
+  for (const auto& [count, first_enqueue, done] : feed_.flushes()) {
+    batches.push_back({count, first_enqueue - started_, done - started_,
                        interval_of(*event).start - device_start,
                        interval_of(event[count - 1]).end - device_start});
     event += count;

@@ -1,55 +1,70 @@
-// One frame on the device. Its launches go out in the batches that the flush plan calls for, and
-// are profiled as they run, so that no frame waits for a profiling run. At each milestone the clock
-// or the exit is corrected.
+// One frame on the device, done in steps of a few milliseconds, between which it can be paused. Its
+// launches are profiled as they run, so that no frame waits for a profiling run. At each milestone
+// the clock or the exit is corrected.
 #pragma once
 
 #include <map>
-#include <span>
+#include <optional>
 
-#include "daemon/engine/frames.h"
+#include "daemon/engine/launch_feed.h"
 #include "daemon/heat/heat.h"
 #include "daemon/launch/launcher.h"
 #include "governor/milestones.h"
-#include "kernels/frames/frame_pass.h"
 
 namespace ebbscale::daemon {
 
+// What the frames of all streams work with.
+struct Workshop {
+  Launcher& launcher;
+  Heat& heat;
+  KernelSpeeds speeds;
+};
+
 class RunningFrame {
  public:
-  // Uploads the frame. The flush plan is that of the plan's exit.
-  RunningFrame(kernels::Session& session, std::span<const std::uint8_t> pixels,
-               const governor::Plan& plan, governor::FlushPlan& flush_plan, Launcher& launcher,
-               Heat& heat);
+  // The flush plan is that of the plan's exit.
+  RunningFrame(StreamId stream, kernels::Session& session, Frame::Pixels pixels,
+               governor::Plan plan, Instant started, governor::FlushPlan& flush_plan,
+               Workshop& workshop);
   RunningFrame(const RunningFrame&) = delete;
   RunningFrame& operator=(const RunningFrame&) = delete;
-  ~RunningFrame() { launcher_.tables().frame_ends(); }
+  ~RunningFrame() { workshop_.launcher.tables().frame_ends(); }
 
-  // The outcome has no times of the queue.
-  governor::FrameOutcome run(Instant started, std::span<std::uint8_t> picture);
-  // Once it has run.
-  std::vector<FlushBatch> batches(Instant started) const;
+  // The last step gives the result, whose outcome has no times from before the frame's start.
+  std::optional<FrameResult> step();
+  // Leaves the device idle until the next step.
+  void pause();
 
  private:
-  struct Flush {
-    int kernels;
-    Instant first_enqueue, done;
-  };
-
   governor::Route route() const;
-  void set_clock(std::optional<double> gpu_mhz, std::size_t from_launch);
-  void issue_up_to(std::size_t launches);
-  void profile(bool reached_planned_exit);
+  void set_clock();
+  void resume();
+  bool upload_more();
+  bool launch_more();
+  void wait();
+  bool download_more();
+  void profile();
+  std::vector<FlushBatch> batches() const;
+  FrameResult finish();
 
+  StreamId stream_;
   const kernels::Session& session_;
-  const governor::Plan& plan_;
+  Frame::Pixels pixels_;
+  governor::Plan plan_;
+  Instant started_;
   governor::FlushPlan& flush_plan_;
-  Launcher& launcher_;
-  Heat& heat_;
+  Workshop& workshop_;
   kernels::FramePass pass_;
-  double gpu_mhz_;                            // at the start; 1 if it is not known
+  LaunchFeed feed_;
+  double gpu_mhz_;  // at the start; 1 if it is not known
+  governor::Milestones milestones_;
+
+  std::size_t uploaded_ = 0;
   std::map<std::size_t, double> clocks_mhz_;  // by the first launch at each
-  std::vector<governor::KernelTime> times_;
-  std::vector<Flush> flushes_;
+  std::optional<double> shown_mhz_;
+  std::string picture_;
+  std::optional<Instant> paused_at_;
+  governor::Seconds paused_{}, paused_among_kernels_{};
 };
 
 }  // namespace ebbscale::daemon

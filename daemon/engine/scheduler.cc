@@ -4,6 +4,14 @@
 #include <utility>
 
 namespace ebbscale::daemon {
+namespace {
+
+using governor::Seconds;
+
+constexpr double least_batch_share = 0.1;
+constexpr Seconds most_owed{0.02};
+
+}  // namespace
 
 StreamId Scheduler::open(StreamSpec spec) {
   spec.job.stream = next_id_;
@@ -13,26 +21,22 @@ StreamId Scheduler::open(StreamSpec spec) {
 
 void Scheduler::add(StreamId id, Frame frame, Instant now) {
   Queue& queue = queues_.at(id);
+  const governor::Job& job = queue.spec->job;
   // A stream earns no credit by being idle.
-  queue.served = std::max(queue.served, served_level_);
-  Instant arrival = now;
-  // A frame that comes on the heels of a dropped one was held up behind it, and is old too.
-  if (const governor::Job& job = queue.spec->job; job.live() && queue.last_drop) {
-    const auto period = ticks(governor::Seconds(1 / job.fps));
-    if (now - *queue.last_drop < period / 4) arrival = std::min(now, *queue.last_arrival + period);
-  }
-  queue.frames.push_back({std::move(frame), arrival, !queue.last_arrival});
-  queue.last_arrival = arrival;
+  queue.served = std::max(queue.served, served_levels_[job.live()]);
+  const Instant arrival =
+      job.live() ? queue.due_times.date(now, frame.due, Seconds(1 / job.fps)) : now;
+  queue.frames.push_back({std::move(frame), arrival, !std::exchange(queue.has_had_frames, true)});
 }
 
-std::optional<Scheduler::Turn> Scheduler::take_turn(Instant now) {
+std::optional<Scheduler::Turn> Scheduler::take_turn(bool live, Instant now) {
   Queue* least_served = nullptr;
   for (auto& [id, queue] : queues_) {
-    if (queue.frames.empty() || queue.rest_until > now) continue;
+    if (queue.spec->job.live() != live || queue.frames.empty() || queue.rest_until > now) continue;
     if (!least_served || queue.served < least_served->served) least_served = &queue;
   }
   if (!least_served) return std::nullopt;
-  served_level_ = least_served->served;
+  served_levels_[live] = least_served->served;
   Turn turn{least_served->spec, std::move(least_served->frames.front())};
   least_served->frames.pop_front();
   return turn;
@@ -43,8 +47,15 @@ void Scheduler::end_turn(StreamId id, const FrameResult& result, Instant now) {
   Queue& queue = queues_.at(id);
   queue.served += result.outcome.gpu_time;
   queue.rest_until = result.rest_until;
-  if (result.skipped) queue.last_drop = now;
+  if (result.skipped) queue.due_times.note_drop(now);
 }
+
+void Scheduler::share_time(bool live, Seconds time) {
+  owed_to_batch_ += time * (least_batch_share - (live ? 0 : 1));
+  owed_to_batch_ = std::max(owed_to_batch_, Seconds(0));
+}
+
+bool Scheduler::batch_is_starved() const { return owed_to_batch_ > most_owed; }
 
 Instant Scheduler::next_turn() const {
   Instant first = Instant::max();

@@ -2,56 +2,69 @@
 
 #include <spdlog/spdlog.h>
 
-#include "daemon/engine/running_frame.h"
+#include <utility>
+
 #include "daemon/models.h"
 
 namespace ebbscale::daemon {
 
-FrameResult Stream::run(const WaitingFrame& waiting) {
-  if (waiting.frame.after_seek && session_) session_->forget();  // even if this frame is skipped
-  const governor::Job& job = spec_.job;
-  const Instant started = steady_clock::now();
-  const governor::Seconds waited = started - waiting.arrival;
-  if (job.drops(waited) && !waiting.first) {
-    heat_.drop_frame();
-    return {.reason = "it fell due before it could begin",
-            .skipped = true,
-            .outcome = {.waited = waited}};
-  }
+std::optional<FrameResult> Stream::step(const WaitingFrame& waiting) {
   try {
-    const governor::Plan plan = heat_.begin_frame(job, job.deadline_spent(waited));
-    FrameResult result{.reason = plan.reason,
-                       .skipped = plan.skip && !waiting.first,
-                       .outcome = {.waited = waited}};
-    if (result.skipped) return result;
-    result.rest_until = started + ticks(plan.period);
-    compute(waiting.frame, plan, started, result);
-    governor::FrameOutcome& outcome = result.outcome;
-    outcome.waited = waited;
-    outcome.total_time = waited + outcome.gpu_time;
-    outcome.late = job.is_late(waited, outcome.gpu_time);
-    if (outcome.exit != plan.exit) result.reason = "left at a milestone, for the deadline";
-    heat_.end_frame(job, outcome);
+    if (failed_pause_) std::rethrow_exception(std::exchange(failed_pause_, nullptr));
+    if (!running_) {
+      if (auto skipped = begin(waiting)) return skipped;
+    }
+    std::optional<FrameResult> result = running_->step();
+    if (result) end(*result);
     return result;
   } catch (const std::exception& error) {
+    running_.reset();
     if (session_) session_->forget();
-    heat_.end_frame(job, std::nullopt);
+    workshop_.heat.end_frame(spec_.job, std::nullopt);
     spdlog::warn("a frame failed: {}", error.what());
-    return {.error = error.what()};
+    return FrameResult{.error = error.what()};
   }
 }
 
-void Stream::compute(const Frame& frame, const governor::Plan& plan, Instant started,
-                     FrameResult& result) {
+void Stream::pause() {
+  try {
+    if (running_ && !failed_pause_) running_->pause();
+  } catch (const std::exception&) {
+    failed_pause_ = std::current_exception();
+  }
+}
+
+std::optional<FrameResult> Stream::begin(const WaitingFrame& waiting) {
+  if (waiting.frame.after_seek && session_) session_->forget();  // even if this frame is skipped
+  const governor::Job& job = spec_.job;
+  const Instant started = steady_clock::now();
+  waited_ = started - waiting.arrival;
+  const auto skipped = [&](governor::Reason reason) {
+    return FrameResult{
+        .reason = std::move(reason), .skipped = true, .outcome = {.waited = waited_}};
+  };
+  const bool overdue = job.drops(waited_) && !waiting.first;
+  if (const int dropped = waiting.frame.skipped_before + overdue; dropped > 0) {
+    workshop_.heat.drop_frames(dropped);
+  }
+  if (overdue) return skipped(governor::because(governor::Cause::overdue));
+  const governor::Plan plan = workshop_.heat.begin_frame(job, job.deadline_spent(waited_));
+  if (plan.skip && !waiting.first) return skipped(plan.reason);
+
   if (!session_) session_.emplace(lane_, spec_.model->network, spec_.format);
-  result.pixels.resize(spec_.format.doubled().bytes());
-  RunningFrame running(
-      *session_,
-      {reinterpret_cast<const std::uint8_t*>(frame.pixels->data()), frame.pixels->size()}, plan,
-      flush_plans_.try_emplace(plan.exit, launcher_.settings()).first->second, launcher_, heat_);
-  result.outcome = running.run(
-      started, {reinterpret_cast<std::uint8_t*>(result.pixels.data()), result.pixels.size()});
-  result.batches = running.batches(started);
+  running_.emplace(job.stream, *session_, waiting.frame.pixels, plan, started,
+                   flush_plans_.try_emplace(plan.exit, workshop_.launcher.settings()).first->second,
+                   workshop_);
+  return std::nullopt;
+}
+
+void Stream::end(FrameResult& result) {
+  running_.reset();
+  governor::FrameOutcome& outcome = result.outcome;
+  outcome.late = spec_.job.is_late(waited_, outcome.gpu_time + result.paused);
+  outcome.waited = waited_ + result.paused;
+  outcome.total_time = outcome.waited + outcome.gpu_time;
+  workshop_.heat.end_frame(spec_.job, outcome);
 }
 
 }  // namespace ebbscale::daemon

@@ -33,19 +33,13 @@ DeviceHeat::DeviceHeat(const Config& config, const thermal::DeviceProfile& profi
 
 governor::Plan DeviceHeat::begin_frame(const governor::Job& job, Seconds waited) {
   const std::scoped_lock lock(mutex_);
-  frame_outlived_policy_ = false;
   return governor_.begin_frame(job, now(), waited);
 }
 
 // The next policy may be one that leaves the clocks alone.
-void DeviceHeat::set_clock(double gpu_mhz) {
+void DeviceHeat::set_clock(std::uint64_t stream, double gpu_mhz) {
   const std::scoped_lock lock(mutex_);
-  if (!frame_outlived_policy_) clocks_->set(gpu_mhz);
-}
-
-void DeviceHeat::on_policy_change() {
-  frame_outlived_policy_ = true;
-  clocks_->release();
+  if (governor_.plan_stands(stream)) clocks_->set(gpu_mhz);
 }
 
 void DeviceHeat::end_frame(const governor::Job& job,
@@ -55,9 +49,9 @@ void DeviceHeat::end_frame(const governor::Job& job,
   governor_.end_frame(job, *outcome, now());
 }
 
-void DeviceHeat::drop_frame() {
+void DeviceHeat::drop_frames(int count) {
   const std::scoped_lock lock(mutex_);
-  governor_.drop_frame();
+  governor_.drop_frames(count);
 }
 
 void DeviceHeat::end_stream(std::uint64_t stream) {
@@ -71,7 +65,7 @@ void DeviceHeat::sample() {
   std::unique_lock lock(mutex_);
   const bool busy = governor_.worked_since_sample();
   lock.unlock();  // a driver may take its time
-  thermal::Reading reading = device_.read(busy);
+  thermal::Reading reading = device_.read(busy, history().read_lately());
   clocks_->amend(reading);
   lock.lock();
   governor_.observe(now(), reading);

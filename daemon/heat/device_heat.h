@@ -16,8 +16,9 @@ class DeviceHeat final : public Heat {
   governor::Plan begin_frame(const governor::Job& job, thermal::Seconds waited) override;
   void end_frame(const governor::Job& job,
                  const std::optional<governor::FrameOutcome>& outcome) override;
-  void set_clock(double gpu_mhz) override;
-  void drop_frame() override;
+  void set_clock(std::uint64_t stream, double gpu_mhz) override;
+  std::optional<double> shown_mhz() const override { return clocks_->shown_mhz(); }
+  void drop_frames(int count) override;
   void end_stream(std::uint64_t stream) override;
   ClockReport clocks() const override { return clocks_->report(); }
   thermal::Seconds started() const override { return started_; }
@@ -25,13 +26,12 @@ class DeviceHeat final : public Heat {
 
  private:
   thermal::Seconds now() const override;
-  void on_policy_change() override;
+  void on_policy_change() override { clocks_->release(); }
   void sample();
 
   thermal::Seconds started_;
   thermal::DeviceSensors device_;
   std::unique_ptr<ClockControl> clocks_;
-  bool frame_outlived_policy_ = false;
   // Last, so that they stop first. The clocks have their own, since a sensor may hang the other.
   std::optional<Ticker> ticker_;
   Ticker idle_ticker_{thermal::Seconds(1), [this] { clocks_->release_if_idle(); }};

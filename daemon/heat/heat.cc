@@ -28,7 +28,7 @@ std::unique_ptr<Heat> Heat::start(const Config& config, governor::Job shown_job)
   }
   const auto& [policy, profile, simulated] = heat->label();
   spdlog::info("{} {}, policy {}: {}", simulated ? "simulated phone" : "device profile", profile,
-               policy, heat->snapshot().next.reason);
+               policy, heat->snapshot().next.reason.text);
   return heat;
 }
 

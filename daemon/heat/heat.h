@@ -44,11 +44,13 @@ class Heat {
   // For the engine. None waits for a sensor. A frame that began and was not skipped must be ended;
   // one that failed has no outcome.
   virtual governor::Plan begin_frame(const governor::Job& job, thermal::Seconds waited) = 0;
-  virtual void set_clock(double gpu_mhz) = 0;
+  virtual void set_clock(std::uint64_t stream, double gpu_mhz) = 0;
+  // The clock that is being set, as its driver shows it now.
+  virtual std::optional<double> shown_mhz() const = 0;
   virtual void end_frame(const governor::Job& job,
                          const std::optional<governor::FrameOutcome>& outcome) = 0;
-  // A live frame fell due before it could begin.
-  virtual void drop_frame() = 0;
+  // Their deadlines passed before they could begin.
+  virtual void drop_frames(int count) = 0;
   virtual void end_stream(std::uint64_t stream) = 0;
 
   // From the next sample on. Null if there is one already.

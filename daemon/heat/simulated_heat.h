@@ -21,8 +21,9 @@ class SimulatedHeat final : public Heat {
   void end_frame(const governor::Job& job,
                  const std::optional<governor::FrameOutcome>& outcome) override;
   // The phone has frames, streams and a clock of its own.
-  void set_clock(double /*gpu_mhz*/) override {}
-  void drop_frame() override {}
+  void set_clock(std::uint64_t /*stream*/, double /*gpu_mhz*/) override {}
+  std::optional<double> shown_mhz() const override { return std::nullopt; }
+  void drop_frames(int /*count*/) override {}
   void end_stream(std::uint64_t /*stream*/) override {}
   ClockReport clocks() const override { return {.note = "the phone's clock is simulated"}; }
   thermal::Seconds started() const override;

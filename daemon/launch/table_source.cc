@@ -36,9 +36,14 @@ std::shared_ptr<const governor::LaunchTable> TableSource::table() const {
   return table_;
 }
 
-void TableSource::frame_begins() { idle_from_ = std::chrono::steady_clock::time_point::max(); }
+void TableSource::frame_begins() {
+  ++frames_;
+  idle_from_ = std::chrono::steady_clock::time_point::max();
+}
 
-void TableSource::frame_ends() { idle_from_ = std::chrono::steady_clock::now() + settling_time; }
+void TableSource::frame_ends() {
+  if (--frames_ == 0) idle_from_ = std::chrono::steady_clock::now() + settling_time;
+}
 
 void TableSource::wait_until_idle() {
   std::unique_lock lock(mutex_);

@@ -34,6 +34,7 @@ class TableSource {
   mutable std::mutex mutex_;
   std::shared_ptr<const governor::LaunchTable> table_;
   std::atomic<std::chrono::steady_clock::time_point> idle_from_;  // the far future during a frame
+  int frames_ = 0;  // begun and not ended; the engine's thread's own
   bool stopping_ = false;
   std::condition_variable stop_asked_;
   std::thread thread_;

@@ -1,5 +1,6 @@
-// A thread that runs tasks in order. Replies go through it, because gRPC serialises a message and
-// writes to the socket on the thread that sends it, and that must not be the engine's.
+// Threads that run tasks in order. Replies go through them, because gRPC serialises a message and
+// writes to the socket on the thread that sends it, and that must not be the engine's. Live streams
+// have their own, so that they do not wait while a large picture is sent.
 #pragma once
 
 #include <condition_variable>
@@ -10,11 +11,11 @@
 
 namespace ebbscale::daemon {
 
-class Courier {
+class TaskThread {
  public:
-  Courier() : thread_(&Courier::run, this) {}
+  TaskThread() : thread_(&TaskThread::run, this) {}
   // Runs the tasks that are still waiting.
-  ~Courier() {
+  ~TaskThread() {
     post(nullptr);
     thread_.join();
   }
@@ -42,6 +43,16 @@ class Courier {
   std::condition_variable posted_;
   std::deque<std::function<void()>> tasks_;
   std::thread thread_;
+};
+
+class Courier {
+ public:
+  void post(bool live, std::function<void()> task) {
+    (live ? live_ : batch_).post(std::move(task));
+  }
+
+ private:
+  TaskThread live_, batch_;
 };
 
 }  // namespace ebbscale::daemon

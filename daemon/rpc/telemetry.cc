@@ -31,7 +31,7 @@ void set_readings(const governor::Conditions& conditions, const governor::Plan& 
     if (outlook->budget) message.set_load_budget(*outlook->budget);
   }
   message.set_exit(next.exit);
-  message.set_exit_reason(next.reason);
+  set_reason(next.reason, message);
   if (frames.computed > 0) {
     message.set_gpu_ms(1000 * frames.gpu_time.count() / frames.computed);
     message.set_frame_ms(1000 * frames.total_time.count() / frames.computed);
@@ -59,6 +59,8 @@ void set_clocks(const ClockReport& report, v1::ClockStatus& clocks) {
 }
 
 }  // namespace
+
+static_assert(static_cast<int>(governor::Cause::overdue) == v1::ReasonCode_MAX);
 
 void describe(const governor::Milestone& milestone, v1::Milestone& message) {
   message.set_elapsed_ms(1000 * milestone.elapsed.count());

@@ -16,6 +16,12 @@ class Workload;
 
 namespace ebbscale::daemon {
 
+// For any message that has these two fields.
+void set_reason(const governor::Reason& reason, auto& message) {
+  message.set_exit_reason(reason.text);
+  message.set_reason_code(static_cast<decltype(message.reason_code())>(reason.code));
+}
+
 void describe(const governor::Milestone& milestone, v1::Milestone& message);
 void describe(const std::string& model, const governor::Job& job, v1::ModelInfo& info);
 void describe(const std::string& model, const governor::Job& job, int width,

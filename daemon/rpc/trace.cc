@@ -14,8 +14,9 @@ void describe(const FrameLog::Entry& entry, v1::TracedFrame& frame) {
   frame.set_start_s(entry.start.count());
   frame.set_queue_ms(ms(outcome.waited));
   frame.set_gpu_ms(ms(outcome.gpu_time));
+  frame.set_paused_ms(ms(entry.paused));
   frame.set_exit(outcome.exit);
-  frame.set_exit_reason(entry.reason);
+  set_reason(entry.reason, frame);
   frame.set_late(outcome.late);
   frame.set_skipped(entry.skipped);
   if (outcome.gpu_mhz) frame.set_gpu_mhz(*outcome.gpu_mhz);

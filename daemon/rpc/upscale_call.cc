@@ -1,5 +1,7 @@
 #include "daemon/rpc/upscale_call.h"
 
+#include <cmath>
+
 #include "daemon/rpc/stream_settings.h"
 #include "daemon/rpc/telemetry.h"
 #include "proto/limits.h"
@@ -55,6 +57,7 @@ void UpscaleCall::take_request() {
   if (!stream_) {
     const StreamSpec spec = read_settings(request_.settings(), models_);
     frame_bytes_ = spec.format.bytes();
+    live_ = spec.job.live();
     stream_ = engine_.open(spec);
     if (stream_) return;
     ending_.emplace(grpc::StatusCode::RESOURCE_EXHAUSTED, too_many_streams());
@@ -62,15 +65,21 @@ void UpscaleCall::take_request() {
   }
   v1::Frame& frame = *request_.mutable_frame();
   require_frame_bytes(frame.pixels(), frame_bytes_);
+  if (!(std::abs(frame.due_s()) < 1e12) || frame.skipped_before() > proto::most_skipped_before) {
+    throw std::invalid_argument("a frame's due_s or skipped_before is out of range");
+  }
   ++in_flight_;
-  const auto receive = [call = shared_from_this(), timestamp = frame.timestamp(),
+  const auto receive = [call = shared_from_this(), timestamp = frame.timestamp(), live = live_,
                         arrived = steady_clock::now()](FrameResult result) {
-    call->courier_.post([=, result = std::move(result)]() mutable {
+    call->courier_.post(live, [=, result = std::move(result)]() mutable {
       call->on_result(timestamp, arrived, std::move(result));
     });
   };
-  engine_.submit(*stream_, {std::make_shared<std::string>(std::move(*frame.mutable_pixels())),
-                            frame.after_seek(), receive});
+  engine_.submit(
+      *stream_,
+      {std::make_shared<std::string>(std::move(*frame.mutable_pixels())), frame.after_seek(),
+       frame.has_due_s() ? std::optional(governor::Seconds(frame.due_s())) : std::nullopt,
+       live_ ? static_cast<int>(frame.skipped_before()) : 0, receive});
 }
 
 void UpscaleCall::on_result(std::int64_t timestamp, Instant arrived, FrameResult result) {
@@ -82,7 +91,7 @@ void UpscaleCall::on_result(std::int64_t timestamp, Instant arrived, FrameResult
   reply.mutable_frame()->set_pixels(std::move(result.pixels));
   const governor::FrameOutcome& outcome = result.outcome;
   reply.set_exit(outcome.exit);
-  reply.set_exit_reason(result.reason);
+  set_reason(result.reason, reply);
   reply.set_late(outcome.late);
   reply.set_skipped(result.skipped);
   if (outcome.gpu_mhz) reply.set_gpu_mhz(*outcome.gpu_mhz);

@@ -53,6 +53,7 @@ class UpscaleCall : public grpc::ServerBidiReactor<v1::UpscaleRequest, v1::Upsca
   Instant last_progress_;
   std::optional<StreamId> stream_;
   std::size_t frame_bytes_ = 0;
+  bool live_ = false;
   v1::UpscaleRequest request_;
   std::deque<v1::UpscaleReply> replies_;
   int in_flight_ = 0;

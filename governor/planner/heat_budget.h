@@ -1,23 +1,31 @@
-// Each second: where the OS will throttle, and how much load stays short of that.
+// Each second: how much load stays short of the limits.
 // Load is the GPU's busy share x (clock / top)^2, plus a little for the host's share of the work.
 #pragma once
 
+#include <array>
 #include <limits>
 #include <optional>
 
 #include "governor/planner/gauge.h"
-#include "governor/planner/settings.h"
+#include "governor/planner/limits.h"
+#include "governor/planner/other_apps.h"
 #include "governor/policies/policy.h"
 
 namespace ebbscale::governor {
 
-// Three levels, so that noise alone changes no exit and skips no frame.
+// Several levels, so that noise alone changes no exit and skips no frame.
 struct Budget {
   static constexpr double unlimited = std::numeric_limits<double>::infinity();
 
   double to_rise = unlimited;  // a deeper exit must fit this
   double to_stay = unlimited;  // the present one must fit this
+  double to_run = unlimited;   // other streams than live ones are slowed to stay within this
   double at_most = unlimited;  // live frames are skipped to stay within this
+  Cause cause = Cause::heat;   // of the first two
+
+  Budget each(auto change) const {
+    return {change(to_rise), change(to_stay), change(to_run), change(at_most), cause};
+  }
 };
 
 class HeatBudget {
@@ -33,46 +41,30 @@ class HeatBudget {
   // Whether this reading lacks a temperature that a limit rests on.
   bool lacks_gpu(const thermal::Reading& reading) const;
   bool lacks_skin(const thermal::Reading& reading) const;
-  bool cooling_off() const { return cooling_.has_value(); }
 
  private:
-  struct Limit {
-    double celsius;
-    std::string_view source;
-  };
   // A spell of throttling, to be ended by cooling well below where it began.
   struct Cooling {
     Seconds since;
     double from_c;
-    bool of_skin;
-  };
-  // A limit learnt from the cap that is in force, which may yet prove not to be for heat.
-  struct Lesson {
-    LearntLimits before;
-    double onset_c;
-    bool of_skin;
-    int cool_samples = 0;  // in a row
+    Part part;
   };
 
-  std::optional<double> read_skin(const thermal::Reading& reading);
-  std::optional<Limit> skin_limit() const;
-  std::optional<Limit> gpu_limit() const;
-  double lowest_gpu_c() const;
+  const Gauge& gauge_of(Part part) const { return part == Part::skin ? skin_ : gpu_; }
+  std::optional<Limit> limit_of(Part part) const;
+  double room_if_to_blame_c(Part part) const;
   void watch_throttling(Seconds now, bool throttled);
-  void review_lesson();
-  void keep(const LearntLimits& learnt);
-  void bound(const Gauge& gauge, const Limit& limit, double scale, Seconds now);
+  void bound(Part part, const Limit& limit, Seconds now);
 
-  PlannerSettings settings_;
+  Limits limits_;
   Gauge skin_;
   Gauge gpu_;
+  OtherApps other_apps_;
   bool has_had_skin_ = false;
   bool skin_from_sensor_ = false;
-  std::optional<double> severe_c_;  // what the skin reads at a headroom of 1
-  std::optional<double> throttle_headroom_;
   std::optional<bool> throttled_;
   std::optional<Cooling> cooling_;
-  std::optional<Lesson> lesson_;
+  std::array<Seconds, 2> may_skip_until_{};  // by Part
   Budget budget_;
   std::optional<Outlook> outlook_;
 };

@@ -36,7 +36,7 @@ Plan Planner::plan(const Job& job, const Conditions& conditions) const {
   });
   StreamPlanner stream = found == streams_.end() ? StreamPlanner(job) : found->second;
   const auto means = means_for(stream.job(), conditions.reading);
-  const Seconds now = std::max(sampled_at_, stream.last_start());
+  const Seconds now = std::max(sampled_at_, stream.next_start());
   return explained(stream.begin_frame(means, now, {}), conditions.reading);
 }
 
@@ -48,7 +48,8 @@ Plan Planner::begin_frame(const Job& job, const Conditions& conditions, Seconds 
   return explained(stream.begin_frame(means, now, waited), conditions.reading);
 }
 
-void Planner::end_frame(const Job& job, const FrameOutcome& outcome, Seconds /*now*/) {
+void Planner::end_frame(const Job& job, const FrameOutcome& outcome, Seconds now) {
+  clock_response_.add(outcome, clocks_, now);
   load_seconds_ += load_seconds(outcome, clocks_);
   const auto found = streams_.find(job.stream);
   if (found != streams_.end()) found->second.end_frame(outcome, clocks_);
@@ -62,44 +63,60 @@ bool Planner::blind(const thermal::Reading& reading) const {
 Clocks Planner::clocks_under(const thermal::Reading& reading) const {
   if (clocks_mhz_.empty() || reading.clock_refused) return {};
   const double cap_mhz = std::max(reading.gpu_cap_mhz.value_or(clocks_mhz_.back()), clocks_mhz_[0]);
-  return {{clocks_mhz_.begin(), std::ranges::upper_bound(clocks_mhz_, cap_mhz)},
-          clocks_mhz_.back()};
+  const auto end = std::ranges::upper_bound(clocks_mhz_, cap_mhz);
+  return {{std::lower_bound(clocks_mhz_.begin(), end - 1, reading.gpu_floor_mhz.value_or(0)), end},
+          clocks_mhz_.back(),
+          clock_response_.reached_mhz(sampled_at_)};
 }
 
-// A stream may have what the others leave of the budget, and an equal share in any case.
-StreamPlanner::Means Planner::means_for(const Job& job, const thermal::Reading& reading) const {
-  int others = 0;
-  double their_load = 0;
+// A stream may have what the others leave of the budget, and an equal share in any case. But no
+// live frame is skipped for the sake of other work: that is slowed first.
+Budget Planner::share_for(const Job& job, const Budget& all) const {
+  int others = 0, live_others = 0;
+  double their_load = 0, live_load = 0;
   for (const auto& [id, stream] : streams_) {
     if (id == job.stream || !stream.active(sampled_at_)) continue;
     ++others;
     their_load += stream.load();
+    live_others += stream.job().live();
+    live_load += stream.job().live() ? stream.load() : 0;
   }
-  const auto share = [&](double load) { return std::max(load - their_load, load / (others + 1)); };
+  const auto share = [](double load, double taken, int takers) {
+    return std::max(load - taken, load / (takers + 1));
+  };
+  Budget own = all.each([&](double load) { return share(load, their_load, others); });
+  own.to_run = std::min(own.to_run, all.to_run - live_load);
+  own.at_most = share(all.at_most, live_load, live_others);
+  return own;
+}
+
+StreamPlanner::Means Planner::means_for(const Job& job, const thermal::Reading& reading) const {
   Budget all = heat_.budget();
-  if (blind(reading)) {
-    for (double* load : {&all.to_rise, &all.to_stay, &all.at_most}) {
-      *load = std::min(*load, blind_load);
-    }
+  if (blind(reading)) all = all.each([](double load) { return std::min(load, blind_load); });
+  StreamPlanner::Means means{.budget = share_for(job, all),
+                             .clocks = clocks_under(reading),
+                             .switch_time = clock_response_.switch_time(),
+                             .milestone_interval = milestone_interval_,
+                             .cautious = blind(reading)};
+  for (const auto& [id, stream] : streams_) {
+    if (id == job.stream || !stream.active(sampled_at_)) continue;
+    means.shared = true;
+    // While heat sets no bound, a frame that dawdled would only keep the others waiting.
+    if (all.to_stay == Budget::unlimited) means.clocks = means.clocks.held_at(1);
   }
-  return {.budget = {share(all.to_rise), share(all.to_stay), share(all.at_most)},
-          .clocks = clocks_under(reading),
-          .milestone_interval = milestone_interval_,
-          .cautious = blind(reading),
-          .shared = others > 0};
+  return means;
 }
 
 Plan Planner::explained(Plan plan, const thermal::Reading& reading) const {
   plan.manages_heat = heat_.outlook() || blind(reading);
   if (blind(reading)) {
-    plan.reason = heat_.lacks_gpu(reading) ? "cautious: the GPU's temperature is lost"
-                                           : "cautious: the skin's temperature is lost";
-  } else if (heat_.cooling_off()) {
-    plan.reason += ", while cooling off to end the OS's throttling";
+    plan.reason = {Cause::sensor_lost, heat_.lacks_gpu(reading)
+                                           ? "cautious: the GPU's temperature is lost"
+                                           : "cautious: the skin's temperature is lost"};
   } else if (!plan.manages_heat) {
     const bool has_sensor = reading.gpu_c || reading.gpu_lost;
-    plan.reason.insert(0, has_sensor ? "not managing heat, with no governor.critical_c: "
-                                     : "not managing heat, with no temperature sensor: ");
+    plan.reason.text.insert(0, has_sensor ? "not managing heat, with no governor.critical_c: "
+                                          : "not managing heat, with no temperature sensor: ");
   }
   return plan;
 }

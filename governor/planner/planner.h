@@ -4,6 +4,7 @@
 
 #include <map>
 
+#include "governor/planner/clock_response.h"
 #include "governor/planner/heat_budget.h"
 #include "governor/planner/stream_planner.h"
 #include "governor/policies/policy.h"
@@ -25,12 +26,14 @@ class Planner final : public Policy {
  private:
   bool blind(const thermal::Reading& reading) const;
   Clocks clocks_under(const thermal::Reading& reading) const;
+  Budget share_for(const Job& job, const Budget& all) const;
   StreamPlanner::Means means_for(const Job& job, const thermal::Reading& reading) const;
   Plan explained(Plan plan, const thermal::Reading& reading) const;
 
   std::vector<double> clocks_mhz_;
   Seconds milestone_interval_;
   HeatBudget heat_;
+  ClockResponse clock_response_;
   Clocks clocks_;  // of the latest frame
   std::map<std::uint64_t, StreamPlanner> streams_;
   Seconds sampled_at_{};

@@ -8,10 +8,13 @@
 
 namespace ebbscale::governor {
 
-// The temperatures at which the OS was seen to throttle before it was expected to.
+// The temperatures at which the OS was twice seen to throttle before it was expected to.
 struct LearntLimits {
+  static constexpr Seconds lifetime = std::chrono::days(7);
+
   std::optional<double> skin_c;
   std::optional<double> gpu_c;
+  Seconds until = lifetime;  // on the planner's clock
 };
 
 inline constexpr Seconds default_milestone_interval{0.004};

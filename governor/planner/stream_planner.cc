@@ -15,10 +15,11 @@ constexpr double least_rate = 0.05;
 // The deviations of time that an exit must have to spare at the fastest clock.
 constexpr double deviations_to_stay = 3.1;
 constexpr double deviations_to_rise = 3.9;
+// And at a clock that is held for the whole frame.
+constexpr double deviations_when_held = 2.8;
+// Steering within a frame pays while a clock switch takes no more than this share of the frame.
+constexpr double longest_switch = 0.08;
 
-constexpr double changes_per_s = 3.0 / 60;
-constexpr double most_credit = 3;
-constexpr Seconds shortest_stay{8};
 // Until then the times are still being learnt, and the exit may rise at once.
 constexpr int first_frames = 8;
 
@@ -41,31 +42,35 @@ double load_seconds(const FrameOutcome& outcome, const Clocks& clocks) {
 
 Plan StreamPlanner::begin_frame(const Means& means, Seconds now, Seconds waited) {
   const Clocks& clocks = means.clocks;
-  last_start_ = now;
-  usual_wait_ += ((means.shared && job_.live() ? waited : Seconds(0)) - usual_wait_) / wait_memory;
+  const Seconds since_last = now - std::exchange(last_start_, now);
+  const Seconds wait = means.shared && job_.live() ? std::min(waited, time_allowed()) : Seconds(0);
+  usual_wait_ += (wait - usual_wait_) / wait_memory;
 
   // Unless it is live, a stream holds the rate that it would have on a cool device.
-  const int deepest = job_.pinned_exit.value_or(deepest_in_time(clocks));
-  const double cool_speed = speed_for(deepest, Seconds(0), clocks);
+  const int deepest = job_.pinned_exit.value_or(deepest_in_time(clocks, usual_wait_));
+  const double cool_speed = speed_for(deepest, Seconds(0), means);
   period_ = job_.live() ? Seconds(1 / job_.fps)
                         : times_.host_time() + times_.at_top()[deepest - 1] / cool_speed;
-  choose_exit(deepest, period_, means, now);
+  choose_exit(deepest, means, now);
 
-  Plan plan{.exit = exit_};
-  if (exit_ < deepest) {
-    plan.reason = "the heat allows no deeper exit";
-    if (!job_.live()) plan.period = period_;
-  } else if (exit_ < job_.deepest_exit()) {
-    plan.reason = "the deadline allows no deeper exit";
-  } else {
-    plan.reason = "the deepest exit fits";
+  Plan plan{.exit = exit_, .reason = because(cause_of_exit(deepest, means))};
+  if (exit_ < deepest && !job_.live()) plan.period = period_;
+  const bool may_skip = job_.live() && !job_.pinned_exit;
+  const bool hopeless = may_skip && too_slow(clocks);
+  double speed = hopeless ? affordable_speed(means) : speed_for(exit_, period_, means);
+  planned_load_ = load_at(exit_, speed, period_);
+  if (times_.frames() == 0) {
+    plan.period = {};
+  } else if (may_skip && exit_ == 1) {
+    skip_for_heat(plan, speed, since_last, means);
+  } else if (exit_ == 1 || job_.pinned_exit) {
+    slow_for_heat(plan, means);
+    speed = speed_for(exit_, period_, means);
   }
-  planned_load_ = load_of(exit_, period_, clocks);
-  if (exit_ == 1 || job_.pinned_exit) shed(plan, period_, means);
-  plan.gpu_mhz = clocks.at_least(speed_for(exit_, period_, clocks));
-  // A live stream that is slowed has no deadline left to meet.
-  if (job_.deadline() && !(job_.live() && plan.period > Seconds(0))) set_pace(plan, means, waited);
-  if (times_.frames() == 0) plan.period = {};
+  plan.gpu_mhz = rising_since_ ? clocks.fastest() : clocks.at_least(speed);
+  // A live stream that is slowed has no deadline left to meet either.
+  const bool slowed = job_.live() && plan.period > Seconds(0);
+  if (job_.deadline() && !hopeless && !slowed && !rising_since_) set_pace(plan, means, waited);
   return plan;
 }
 
@@ -73,10 +78,10 @@ Seconds StreamPlanner::time_allowed() const {
   return job_.live() ? std::min(*job_.deadline(), Seconds(1 / job_.fps)) : *job_.deadline();
 }
 
-int StreamPlanner::deepest_in_time(const Clocks& clocks) const {
+int StreamPlanner::deepest_in_time(const Clocks& clocks, Seconds wait) const {
   int exit = job_.deepest_exit();
   if (!job_.deadline() || times_.frames() == 0) return exit;
-  const Seconds time = time_allowed() * (1 - reserve_) - usual_wait_ - times_.host_time();
+  const Seconds time = time_allowed() * (1 - reserve_) - wait - times_.host_time();
   for (; exit > 1; --exit) {
     const double spare = (exit > exit_ ? deviations_to_rise : deviations_to_stay) * times_.spread();
     if (times_.at_top()[exit - 1] * (1 + spare) <= time * clocks.speed(clocks.fastest())) break;
@@ -84,20 +89,51 @@ int StreamPlanner::deepest_in_time(const Clocks& clocks) const {
   return exit;
 }
 
+bool StreamPlanner::too_slow(const Clocks& clocks) const {
+  return job_.deadline() && times_.frames() > 0 &&
+         times_.at_top()[0] / clocks.speed(clocks.fastest()) + times_.host_time() > time_allowed();
+}
+
+bool StreamPlanner::steers(const Means& means) const {
+  return means.switch_time <= time_allowed() * longest_switch;
+}
+
 // The mean speed of an exit's frames: as slow as the deadline allows, or else the period.
-double StreamPlanner::speed_for(int exit, Seconds period, const Clocks& clocks) const {
-  const Seconds time = (job_.deadline() ? time_allowed() : period) - times_.host_time();
-  const double needed = time > Seconds(0) ? times_.at_top()[exit - 1] / time : 1;
-  if (!job_.deadline()) return clocks.speed(clocks.at_least(needed));
-  return std::clamp(needed * (1 + times_.spread()), clocks.speed(clocks.slowest()),
+double StreamPlanner::speed_for(int exit, Seconds period, const Means& means) const {
+  const Clocks& clocks = means.clocks;
+  const auto needed = [&](Seconds whole) {
+    const Seconds time = whole - times_.host_time();
+    return time > Seconds(0) ? times_.at_top()[exit - 1] / time : 1;
+  };
+  if (!job_.deadline()) return clocks.speed(clocks.at_least(needed(period)));
+  if (!steers(means)) {
+    const double spare = 1 + deviations_when_held * times_.spread();
+    return clocks.speed(clocks.at_least(needed(time_allowed() * (1 - reserve_)) * spare));
+  }
+  return std::clamp(needed(time_allowed()) * (1 + times_.spread()), clocks.speed(clocks.slowest()),
                     clocks.speed(clocks.fastest()));
 }
 
-double StreamPlanner::load_of(int exit, Seconds period, const Clocks& clocks) const {
-  const double speed = speed_for(exit, period, clocks);
+// With no deadline left to meet, a faster clock only buys a few more frames for much more heat.
+double StreamPlanner::affordable_speed(const Means& means) const {
+  const Clocks& clocks = means.clocks;
+  double speed = clocks.speed(clocks.slowest());
+  for (const double mhz : clocks.mhz) {
+    const bool keeps_up = times_.at_top()[0] / speed + times_.host_time() < period_;
+    if (keeps_up || load_at(1, clocks.speed(mhz), period_) > means.budget.to_stay) break;
+    speed = clocks.speed(mhz);
+  }
+  return speed;
+}
+
+double StreamPlanner::load_at(int exit, double speed, Seconds period) const {
   const Seconds at_top = times_.at_top()[exit - 1];
   return (at_top * speed + times_.host_time() * host_load) /
          std::max(period, at_top / speed + times_.host_time());
+}
+
+double StreamPlanner::load_of(int exit, Seconds period, const Means& means) const {
+  return load_at(exit, speed_for(exit, period, means), period);
 }
 
 // Mostly for a client that sends frames more slowly than they could be done.
@@ -106,66 +142,91 @@ double StreamPlanner::correction() const {
   return std::clamp((used_sum_ + doubt) / (planned_sum_ + doubt), 0.05, 1.5);
 }
 
-void StreamPlanner::choose_exit(int deepest, Seconds period, const Means& means, Seconds now) {
-  const auto deepest_within = [&](double budget) {
-    int exit = deepest;
-    while (exit > 1 && load_of(exit, period, means.clocks) * correction() > budget) --exit;
-    // A deeper exit that is no better is not worth its heat.
-    const auto psnr_db = [&](int of) { return job_.exits[of - 1].psnr_db; };
-    while (exit > 1 && exit < deepest && psnr_db(exit) && psnr_db(exit) <= psnr_db(exit - 1))
-      --exit;
-    return exit;
-  };
-  int exit = job_.pinned_exit ? deepest : means.cautious ? 1 : deepest_within(means.budget.to_stay);
+int StreamPlanner::deepest_within(double budget, int deepest, const Means& means) const {
+  int exit = deepest;
+  while (exit > 1 && load_of(exit, period_, means) * correction() > budget) --exit;
+  // A deeper exit that is no better is not worth its heat.
+  const auto psnr_db = [&](int of) { return job_.exits[of - 1].psnr_db; };
+  while (exit > 1 && exit < deepest && psnr_db(exit) && psnr_db(exit) <= psnr_db(exit - 1)) --exit;
+  return exit;
+}
+
+void StreamPlanner::choose_exit(int deepest, const Means& means, Seconds now) {
+  int exit = deepest;
+  if (!job_.pinned_exit) {
+    exit = means.cautious ? 1 : deepest_within(means.budget.to_stay, deepest, means);
+  }
   const bool learning = times_.frames() < first_frames;
   if (exit > exit_ && !learning) {
-    const bool may_rise = change_credit_ >= 2 && now - last_change_ >= shortest_stay;
-    exit = may_rise ? std::max(exit_, deepest_within(means.budget.to_rise)) : exit_;
+    const int allowed = deepest_within(means.budget.to_rise, deepest, means);
+    exit = ration_.may_rise(now) ? std::max(exit_, allowed) : exit_;
   }
-  if (exit == exit_) return;
-  if (!learning) change_credit_ = std::max(change_credit_ - 1, -most_credit);
-  last_change_ = now;
+  // A clock that is slow to switch goes up first.
+  if (exit > exit_ && !learning && job_.deadline() && !steers(means)) {
+    if (!rising_since_) rising_since_ = now;
+    if (now - *rising_since_ < 2 * means.switch_time) return;
+  }
+  rising_since_.reset();
+  if (exit != exit_ && !learning) ration_.spend(now);
   exit_ = exit;
 }
 
-// No cheaper exit is to be had, so the load must fall by doing fewer frames.
-void StreamPlanner::shed(Plan& plan, Seconds period, const Means& means) {
-  const double budget = (job_.live() ? means.budget.at_most : means.budget.to_stay) / correction();
-  if (planned_load_ <= budget || times_.frames() == 0) return;
-  if (job_.live() && !job_.pinned_exit) {
-    const double rate = std::max(budget / planned_load_, least_rate);
-    planned_load_ *= rate;
-    frame_credit_ += rate;
-    plan.skip = frame_credit_ < 1;
-    if (!plan.skip) frame_credit_ -= 1;
-    plan.reason = "even exit 1 is too hot, so frames are skipped";
-    return;
+Cause StreamPlanner::cause_of_exit(int deepest, const Means& means) const {
+  if (exit_ < deepest) {
+    const bool fits = deepest_within(means.budget.to_rise, deepest, means) > exit_;
+    return fits ? Cause::settling : means.budget.cause;
   }
-  while (planned_load_ > budget && period_ < period / least_rate) {
+  if (too_slow(means.clocks)) return Cause::too_slow;
+  if (exit_ == job_.deepest_exit()) return Cause::deepest;
+  return deepest_in_time(means.clocks, {}) > exit_ ? Cause::sharing : Cause::deadline;
+}
+
+// No cheaper exit is to be had, so the load must fall by doing fewer frames. The budget is earned
+// by the second, since a frame may last several periods.
+void StreamPlanner::skip_for_heat(Plan& plan, double speed, Seconds since_last,
+                                  const Means& means) {
+  const double budget = std::max(means.budget.at_most / correction(), planned_load_ * least_rate);
+  const double cost = (times_.at_top()[0] * speed + times_.host_time() * host_load).count();
+  if (planned_load_ <= budget) return;
+  planned_load_ = budget;
+  load_credit_ = std::min(load_credit_ + budget * since_last.count(), 2 * cost);
+  plan.skip = load_credit_ < cost;
+  if (!plan.skip) load_credit_ -= cost;
+  plan.reason = because(Cause::too_hot);
+}
+
+void StreamPlanner::slow_for_heat(Plan& plan, const Means& means) {
+  const double budget = (job_.live() ? means.budget.at_most : means.budget.to_run) / correction();
+  if (planned_load_ <= budget) return;
+  const Seconds longest = period_ / least_rate;
+  while (planned_load_ > budget && period_ < longest) {
     period_ *= 1.02;
-    planned_load_ = load_of(exit_, period_, means.clocks);
+    planned_load_ = load_of(exit_, period_, means);
   }
   plan.period = period_;
-  plan.reason = "slowed for the heat";
+  plan.reason = because(Cause::slowed);
 }
 
 void StreamPlanner::set_pace(Plan& plan, const Means& means, Seconds waited) const {
   const Seconds left =
       job_.live() ? std::min(*job_.deadline() - waited, time_allowed()) : time_allowed();
+  const bool held = !steers(means) && times_.frames() > 0;
+  const Clocks clocks =
+      held ? means.clocks.held_at(speed_for(exit_, period_, means)) : means.clocks;
   plan.pace = {.allowed = left,
-               .reserve = time_allowed() * reserve_,
+               .reserve = time_allowed() * reserve_ + (held ? Seconds(0) : means.switch_time / 2),
                .host_time = times_.host_time(),
                .at_top = times_.at_top(),
                .measured = times_.frames() > 0,
                .spread = times_.spread(),
-               .clocks = means.clocks,
+               .clocks = clocks,
                .may_leave = !job_.pinned_exit,
                .milestone_interval = means.milestone_interval};
   if (!plan.pace->measured || job_.pinned_exit) return;
-  const Seconds work = (left - times_.host_time()) * means.clocks.speed(means.clocks.fastest());
+  const Seconds work = (left - times_.host_time()) * clocks.speed(clocks.fastest());
   while (plan.exit > 1 && times_.at_top()[plan.exit - 1] > work) {
     --plan.exit;
-    plan.reason = "the frame began too late for a deeper exit";
+    plan.reason = because(Cause::late_start);
   }
 }
 
@@ -175,8 +236,11 @@ void StreamPlanner::end_frame(const FrameOutcome& outcome, const Clocks& clocks)
   used_since_tick_ += load_seconds(outcome, clocks);
   if (times_.frames() <= first_frames) return;
   const bool left_early = outcome.exit != exit_;
-  if (left_early) change_credit_ = std::max(change_credit_ - 2, -most_credit);
-  // For what the profile cannot see, such as a clock that is slow to switch.
+  if (left_early && !ration_.pay_for_dip()) {
+    exit_ = outcome.exit;
+    ration_.spend(last_start_);
+  }
+  // For what the profile cannot see.
   const double steps = left_early ? early_exit_steps : outcome.late ? 1 : -late_share;
   reserve_ = std::clamp(reserve_ + reserve_step * steps, 0.0, most_reserve);
 }
@@ -185,7 +249,7 @@ void StreamPlanner::tick(Seconds step) {
   const double kept = std::exp(-step / load_memory);
   planned_sum_ = (planned_sum_ + planned_load_ * step.count()) * kept;
   used_sum_ = (used_sum_ + std::exchange(used_since_tick_, 0)) * kept;
-  change_credit_ = std::min(change_credit_ + changes_per_s * step.count(), most_credit);
+  ration_.earn(step);
 }
 
 bool StreamPlanner::active(Seconds now) const { return now - last_start_ < period_ + idle_after; }

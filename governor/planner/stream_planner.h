@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "governor/frame.h"
+#include "governor/planner/exit_ration.h"
 #include "governor/planner/frame_times.h"
 #include "governor/planner/heat_budget.h"
 
@@ -19,6 +20,7 @@ class StreamPlanner {
   struct Means {
     Budget budget;
     Clocks clocks;
+    Seconds switch_time{};  // of the clock
     Seconds milestone_interval{};
     bool cautious = false;  // nothing is known of the heat, so exit 1
     bool shared = false;    // other streams are running
@@ -34,29 +36,36 @@ class StreamPlanner {
 
   const Job& job() const { return job_; }
   double load() const { return planned_load_ * correction(); }
-  Seconds last_start() const { return last_start_; }
+  Seconds next_start() const { return last_start_ + period_; }
   bool active(Seconds now) const;
 
  private:
   Seconds time_allowed() const;
-  int deepest_in_time(const Clocks& clocks) const;
-  double speed_for(int exit, Seconds period, const Clocks& clocks) const;
-  double load_of(int exit, Seconds period, const Clocks& clocks) const;
+  int deepest_in_time(const Clocks& clocks, Seconds wait) const;
+  bool steers(const Means& means) const;
+  double speed_for(int exit, Seconds period, const Means& means) const;
+  double load_at(int exit, double speed, Seconds period) const;
+  double load_of(int exit, Seconds period, const Means& means) const;
   double correction() const;
-  void choose_exit(int deepest, Seconds period, const Means& means, Seconds now);
-  void shed(Plan& plan, Seconds period, const Means& means);
+  int deepest_within(double budget, int deepest, const Means& means) const;
+  void choose_exit(int deepest, const Means& means, Seconds now);
+  Cause cause_of_exit(int deepest, const Means& means) const;
+  bool too_slow(const Clocks& clocks) const;
+  double affordable_speed(const Means& means) const;
+  void skip_for_heat(Plan& plan, double speed, Seconds since_last, const Means& means);
+  void slow_for_heat(Plan& plan, const Means& means);
   void set_pace(Plan& plan, const Means& means, Seconds waited) const;
 
   Job job_;
   FrameTimes times_;
   int exit_ = 0;
+  ExitRation ration_;
+  std::optional<Seconds> rising_since_;  // while the clock goes up ahead of the exit
   Seconds last_start_{};
-  Seconds last_change_{};
   Seconds period_{};
-  double change_credit_ = 2;  // exit changes are visible, so they are rationed
-  double frame_credit_ = 0;   // spreads skipped frames evenly
-  Seconds usual_wait_{};      // behind other streams
-  double reserve_ = 0;        // the share of the deadline that late frames have shown to be needed
+  double load_credit_ = 0;  // in seconds; it spreads skipped frames evenly
+  Seconds usual_wait_{};    // behind other streams
+  double reserve_ = 0;      // the share of the deadline that late frames have shown to be needed
 
   // Fading sums, to correct the planned load by the real one.
   double planned_load_ = 0;

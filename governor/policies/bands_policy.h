@@ -16,7 +16,7 @@ class BandsPolicy final : public Policy {
     const double headroom = conditions.reading.headroom.value_or(0);
     const auto below = std::ranges::count_if(cuts, [&](double cut) { return headroom < cut; });
     return {.exit = 1 + static_cast<int>((job.deepest_exit() - 1) * below / std::ssize(cuts)),
-            .reason = "by the band of the thermal headroom",
+            .reason = {Cause::policy, "by the band of the thermal headroom"},
             .manages_heat = true};
   }
 };

@@ -12,9 +12,10 @@ class FixedPolicy final : public Policy {
   explicit FixedPolicy(std::optional<double> gpu_mhz = std::nullopt) : gpu_mhz_(gpu_mhz) {}
 
   Plan plan(const Job& job, const Conditions& /*conditions*/) const override {
-    return {.exit = job.deepest_exit(),
-            .reason = "not managing heat: the policy always takes the deepest exit",
-            .gpu_mhz = gpu_mhz_};
+    return {
+        .exit = job.deepest_exit(),
+        .reason = {Cause::policy, "not managing heat: the policy always takes the deepest exit"},
+        .gpu_mhz = gpu_mhz_};
   }
 
  private:

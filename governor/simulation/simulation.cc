@@ -45,7 +45,7 @@ void Simulation::start_waiting_frame() {
   if (now < next_start()) return;
   running_ = {.arrival = now, .start = now};
   if (job_->live()) {
-    for (; job_->drops(now - arrival_of(next_frame_)); ++next_frame_) governor_.drop_frame();
+    for (; job_->drops(now - arrival_of(next_frame_)); ++next_frame_) governor_.drop_frames(1);
     if (now < next_start()) return;
     running_.arrival = arrival_of(next_frame_++);
   }
@@ -54,7 +54,7 @@ void Simulation::start_waiting_frame() {
   if (running_.plan.skip) return;
   rest_until_ = now + running_.plan.period;
   milestones_.emplace(running_.plan, route_of(*job_, running_.plan.exit));
-  phone_.start_frame();
+  phone_.start_frame(job_->pixels);
   run_span();
 }
 
@@ -85,7 +85,8 @@ void Simulation::finish_frame(const thermal::SimulatedPhone::FrameCost& cost) {
       .late = job_->is_late(running_.start - running_.arrival, now - running_.start),
       .waited = running_.start - running_.arrival,
       .kernel_time = cost.gpu_time,
-      .host_time = cost.lead};
+      .host_time = cost.lead,
+      .shown_mhz = phone_.gpu_mhz()};
   milestones_->report(outcome);
   governor_.end_frame(*job_, outcome, now);
   if (on_frame_) on_frame_(outcome, cost);

@@ -18,8 +18,8 @@ INLINE float16 weigh(const float16* values, float4 taps) {
   return values[0] * taps.x + values[1] * taps.y + values[2] * taps.z + values[3] * taps.w;
 }
 
-kernel void run(CHROMA_PARAMETERS) {
-  const int y = get_global_id(1), plane = get_global_id(2);
+kernel void run(FIRST_ROW_ID, CHROMA_PARAMETERS) {
+  const int y = ROW_ID, plane = get_global_id(2);
   float16 lines[2][(STRETCH + 2 * LEAD) / 16];
 
   for (int start = 0; start < width; start += STRETCH) {

@@ -1,7 +1,7 @@
 // Luma codes to the network's input.
 
-kernel void run(global const uchar* frame, global float16* output, STRIP_PARAMETERS) {
-  const int y = get_global_id(1), first = (top + y) * width;
+kernel void run(FIRST_ROW_ID, global const uchar* frame, global float16* output, STRIP_PARAMETERS) {
+  const int y = ROW_ID, first = (top + y) * width;
   const float scale = 1.0f / max_code;
   output += run_index(1, width, 0, y);
   int x = 0;

@@ -192,12 +192,12 @@ INLINE void write_run(global uchar* picture, Strip strip, int run, int y, const 
   }
 }
 
-kernel void run(LAYER_INPUTS(Tensor restrict), global Vector* restrict output,
+kernel void run(FIRST_ROW_ID, LAYER_INPUTS(Tensor restrict), global Vector* restrict output,
                 global const float* restrict weights, global const float* restrict constants,
                 STRIP_PARAMETERS) {
   const Strip strip = STRIP;
   const Geometry geometry = geometry_of(width, height);
-  const int band_top = get_global_id(1);
+  const int band_top = ROW_ID;
   if (band_top % BAND != 0) return;
 #define DECLARE_LINES(tensor, T) float16 tensor##_lines[LINES(T) + 1];
   EACH_TERM(DECLARE_LINES)

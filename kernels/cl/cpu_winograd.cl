@@ -52,13 +52,13 @@ INLINE void multiply(const float16* points, global const float16* weights, float
   }
 }
 
-kernel void run(LAYER_INPUTS(Tensor restrict), global Vector* restrict output,
+kernel void run(FIRST_ROW_ID, LAYER_INPUTS(Tensor restrict), global Vector* restrict output,
                 global const float16* restrict weights, global const float* restrict constants,
                 STRIP_PARAMETERS) {
   global const Vector* input = term0;
   const Geometry geometry = geometry_of(width, height);
   const long pitch = geometry.pitch;
-  const int band_top = get_global_id(1);
+  const int band_top = ROW_ID;
   if (band_top % BAND != 0) return;
   // With one output block the products can replace the points, which halves the cache needed.
   float16 points[(IN_BLOCKS + (OUT_CHANNELS > 16)) * TILES * POINTS];

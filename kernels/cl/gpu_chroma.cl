@@ -31,8 +31,8 @@ void write_eight(global uchar* picture, int index, int max_code, float8 codes, i
   }
 }
 
-kernel void run(CHROMA_PARAMETERS) {
-  const int x = get_global_id(0) * 4, y = get_global_id(1), plane = get_global_id(2);
+kernel void run(FIRST_ROW_ID, CHROMA_PARAMETERS) {
+  const int x = get_global_id(0) * 4, y = ROW_ID, plane = get_global_id(2);
   if (x >= width || y >= height) return;
 
   float4 lines[2][3];

@@ -92,10 +92,10 @@ __attribute__((always_inline)) Value read_operand(read_only image2d_t operand, c
   return read_texel(operand, zero_outside, pixel + (int2)(0, slice_top));
 }
 
-kernel void run(LAYER_INPUTS(read_only image2d_t), OUTPUT output, WEIGHTS weights,
+kernel void run(FIRST_ROW_ID, LAYER_INPUTS(read_only image2d_t), OUTPUT output, WEIGHTS weights,
                 global const float* constants, STRIP_PARAMETERS) {
-  Tile tile = {get_global_id(0) * TILE_COLUMNS, get_global_id(1) * TILE_ROWS,
-               get_global_id(2) * TILE_SLICES, width, height};
+  Tile tile = {get_global_id(0) * TILE_COLUMNS, ROW_ID * TILE_ROWS, get_global_id(2) * TILE_SLICES,
+               width, height};
   if (tile.x >= width || tile.y >= height) return;
 #define ADD_TERM(tensor, T) \
   if (T##_CHANNELS) add_term(&tile, tensor, weights, T##_CHANNELS, T##_SIDE, T##_EDGE_PADDING);

@@ -43,9 +43,8 @@ Level level_of(int number, int width, int height) {
       Output moved_output, int frame_height, STRIP_PARAMETERS
 
 // Without history, no number of votes can undo the first.
-void open_the_vote(global int* votes, int has_history) {
-  if (get_global_id(0) + get_global_id(1) + get_global_id(2) == 0)
-    *votes = has_history ? 0 : 1 << 30;
+void open_the_vote(global int* votes, int has_history, int row_id) {
+  if (get_global_id(0) + row_id + get_global_id(2) == 0) *votes = has_history ? 0 : 1 << 30;
 }
 
 // The top 8 bits of the nearest sample inside the frame.

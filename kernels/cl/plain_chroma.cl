@@ -1,7 +1,7 @@
 // Bicubic chroma. A work-item makes the 2x2 samples that one source sample becomes, one by one.
 
-kernel void run(CHROMA_PARAMETERS) {
-  const int x = get_global_id(0), y = get_global_id(1), plane = get_global_id(2);
+kernel void run(FIRST_ROW_ID, CHROMA_PARAMETERS) {
+  const int x = get_global_id(0), y = ROW_ID, plane = get_global_id(2);
   if (x >= width || y >= height) return;
 
   for (int phase = 0; phase < 4; ++phase) {

@@ -19,10 +19,10 @@ float read_operand(global const float* operand, int channels, int pixel, int out
   return operand[channels == 1 ? pixel : pixel * channels + out];
 }
 
-kernel void run(LAYER_INPUTS(global const float*), global void* output, global const float* weights,
-                global const float* constants, STRIP_PARAMETERS) {
+kernel void run(FIRST_ROW_ID, LAYER_INPUTS(global const float*), global void* output,
+                global const float* weights, global const float* constants, STRIP_PARAMETERS) {
   const Strip strip = STRIP;
-  const int x = get_global_id(0), y = get_global_id(1), out = get_global_id(2);
+  const int x = get_global_id(0), y = ROW_ID, out = get_global_id(2);
   if (x >= width || y >= height) return;
 
   const Stages stages = load_stages(constants, out);

@@ -1,8 +1,8 @@
 // A work-item makes one pixel of the base, and of each level above whose square begins there.
 
-kernel void run(PYRAMID_PARAMETERS) {
-  open_the_vote(votes, has_history);
-  const int x = get_global_id(0), y = get_global_id(1), which = get_global_id(2);
+kernel void run(FIRST_ROW_ID, PYRAMID_PARAMETERS) {
+  open_the_vote(votes, has_history, ROW_ID);
+  const int x = get_global_id(0), y = ROW_ID, which = get_global_id(2);
   pyramids += which * level_of(LEVELS, width, height).start;
   for (int number = 0; number < LEVELS; ++number) {
     const Level level = level_of(number, width, height);

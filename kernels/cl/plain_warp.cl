@@ -17,8 +17,8 @@ float sample_at(global const uchar* picture, int width, int height, int max_code
   return sum / max_code;
 }
 
-kernel void run(WARP_PARAMETERS(global float*)) {
-  const int x = get_global_id(0), y = get_global_id(1);
+kernel void run(FIRST_ROW_ID, WARP_PARAMETERS(global float*)) {
+  const int x = get_global_id(0), y = ROW_ID;
   if (x >= width || y >= height) return;
   const int2 pixel = (int2)(x, top + y);
   const float4 block = blocks[pixel.y / BLOCK * ((width + BLOCK - 1) / BLOCK) + x / BLOCK];

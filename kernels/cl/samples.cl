@@ -1,3 +1,8 @@
+// A launch may be made a few rows at a time. The first is an argument, not a global offset, for
+// which PoCL would compile each kernel again in mid-stream.
+#define FIRST_ROW_ID int first_row_id
+#define ROW_ID (first_row_id + (int)get_global_id(1))
+
 // A frame's samples are bytes, or pairs of bytes when the largest code is above 255.
 
 float read_sample(global const uchar* samples, int index, int max_code) {

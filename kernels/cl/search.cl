@@ -24,10 +24,10 @@ float2 solve(Products sums) {
   return clamp(step, -1.0f, 1.0f) * clamp(fabs(step) * SNAPS_PER_PIXEL - 1, 0.0f, 1.0f);
 }
 
-kernel void run(global const uchar* now, global float4* blocks, global int* votes, int number,
-                int width, int height) {
+kernel void run(FIRST_ROW_ID, global const uchar* now, global float4* blocks, global int* votes,
+                int number, int width, int height) {
   const Level level = level_of(number, width, height);
-  const int2 block = (int2)(get_global_id(0), get_global_id(1));
+  const int2 block = (int2)(get_global_id(0), ROW_ID);
   if (block.x >= level.blocks.x || block.y >= level.blocks.y) return;
   global const uchar* last = now + level_of(LEVELS, width, height).start;
   const int pitch = level.pitch;

@@ -16,11 +16,11 @@ __attribute__((always_inline)) ushort16 coarse_row(global const uchar* frame, in
   return codes > (ushort)255 ? (ushort16)255 : codes;
 }
 
-kernel void run(PYRAMID_PARAMETERS) {
-  open_the_vote(votes, has_history);
+kernel void run(FIRST_ROW_ID, PYRAMID_PARAMETERS) {
+  open_the_vote(votes, has_history, ROW_ID);
   const Level base = level_of(0, width, height), middle = level_of(1, width, height);
   const Level top = level_of(2, width, height);
-  const int y = 4 * get_global_id(1), which = get_global_id(2);
+  const int y = 4 * ROW_ID, which = get_global_id(2);
   if (y >= base.rows) return;
   pyramids += which * level_of(LEVELS, width, height).start;
 

@@ -43,8 +43,8 @@ __attribute__((always_inline)) void move_lines(Picture picture, int2 pixel, floa
   }
 }
 
-kernel void run(WARP_PARAMETERS(MOVED)) {
-  const int2 pixel = (int2)(LINE * get_global_id(0), BLOCK * (top / BLOCK + get_global_id(1)));
+kernel void run(FIRST_ROW_ID, WARP_PARAMETERS(MOVED)) {
+  const int2 pixel = (int2)(LINE * get_global_id(0), BLOCK * (top / BLOCK + ROW_ID));
   if (pixel.x >= width || pixel.y >= top + height) return;
   const float4 block = blocks[pixel.y / BLOCK * ((width + BLOCK - 1) / BLOCK) + pixel.x / BLOCK];
   const bool matched = block.z > 0 && *votes <= 0;

@@ -24,6 +24,7 @@ class Arena {
   // A buffer for each of these sizes, on the same terms.
   std::vector<cl_mem> motion_buffers(const std::vector<std::size_t>& bytes);
 
+  std::size_t budget_bytes() const { return budget_bytes_; }
   std::size_t activation_bytes() const;
   void release();
 

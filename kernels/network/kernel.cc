@@ -43,7 +43,10 @@ Kernel::Kernel(ProgramCache& programs, const Recipe& recipe, WorkGroup work_grou
   while (columns * rows > std::max<std::size_t>(limit, 1)) (rows > 1 ? rows : columns) /= 2;
 }
 
-EventHandle Kernel::enqueue(cl_command_queue queue, Tile extent) const {
+EventHandle Kernel::enqueue(cl_command_queue queue, Tile extent, int first_row) const {
+  const cl_int first_row_id = first_row / tile_.rows;
+  check("clSetKernelArg",
+        opencl().clSetKernelArg(kernel_.get(), 0, sizeof first_row_id, &first_row_id));
   const auto items = [](int count, int tile, std::size_t group) {
     return static_cast<std::size_t>(round_up(divide_up(count, tile), static_cast<int>(group)));
   };

@@ -16,14 +16,18 @@ class Kernel {
   Tile tile() const { return tile_; }
   WorkGroup work_group() const { return work_group_; }
 
+  // Part of a launch begins at a multiple of this many rows.
+  int row_step() const { return tile_.rows * static_cast<int>(work_group_[1]); }
+
+  // Counted from 0 after the kernel's first, which is enqueue()'s to set.
   template <typename Argument>
   void set_argument(cl_uint index, const Argument& argument) const {
     // NOLINTNEXTLINE(bugprone-sizeof-expression): a cl_mem is passed as the pointer that it is
     const std::size_t bytes = sizeof argument;
-    check("clSetKernelArg", opencl().clSetKernelArg(kernel_.get(), index, bytes, &argument));
+    check("clSetKernelArg", opencl().clSetKernelArg(kernel_.get(), index + 1, bytes, &argument));
   }
-  // Enqueues enough work-items to make `extent`.
-  EventHandle enqueue(cl_command_queue queue, Tile extent) const;
+  // Enqueues enough work-items to make `extent`, from that row on.
+  EventHandle enqueue(cl_command_queue queue, Tile extent, int first_row = 0) const;
 
  private:
   KernelHandle kernel_;

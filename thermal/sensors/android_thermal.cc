@@ -5,6 +5,8 @@
 #include <cmath>
 #include <span>
 
+#include "thermal/reading.h"
+
 namespace ebbscale::thermal {
 namespace {
 
@@ -45,22 +47,24 @@ AndroidThermal::State AndroidThermal::poll() {
     return {.status = status, .fault = "Android reports no thermal headroom"};
   }
   if (!throttle_headroom_ && polls_until_asking_-- == 0) {
-    throttle_headroom_ = lowest_threshold();
+    read_thresholds();
     polls_until_asking_ = polls_between_threshold_requests;
   }
-  return {.status = status, .headroom = headroom, .throttle_headroom = throttle_headroom_};
+  return {.status = status,
+          .headroom = headroom,
+          .throttle_headroom = throttle_headroom_,
+          .light_headroom = light_headroom_};
 }
 
-std::optional<double> AndroidThermal::lowest_threshold() const {
+void AndroidThermal::read_thresholds() {
   const Threshold* thresholds = nullptr;  // Android refuses anything but null
   std::size_t count = 0;
-  if (thresholds_ == nullptr || thresholds_(manager_.get(), &thresholds, &count) != 0) return {};
-  std::optional<double> lowest;
+  if (thresholds_ == nullptr || thresholds_(manager_.get(), &thresholds, &count) != 0) return;
   for (const auto [headroom, status] : std::span(thresholds, count)) {
-    const bool defined = status > 0 && std::isfinite(headroom) && headroom > 0;
-    if (defined && (!lowest || headroom < *lowest)) lowest = headroom;
+    if (status <= status_none || !std::isfinite(headroom) || headroom <= 0) continue;
+    auto& lowest = status == status_light ? light_headroom_ : throttle_headroom_;
+    if (!lowest || headroom < *lowest) lowest = headroom;
   }
-  return lowest;
 }
 
 }  // namespace ebbscale::thermal

@@ -14,8 +14,9 @@ class AndroidThermal {
   struct State {
     std::optional<int> status;
     std::optional<double> headroom;
-    std::optional<double> throttle_headroom;  // the lowest threshold
-    std::string fault;                        // empty if all is well, or there is no library
+    std::optional<double> throttle_headroom;  // as Reading has these two
+    std::optional<double> light_headroom;
+    std::string fault;  // empty if all is well, or there is no library
   };
 
   explicit AndroidThermal(const std::string& library = "libandroid.so");
@@ -30,7 +31,7 @@ class AndroidThermal {
     int status;
   };
 
-  std::optional<double> lowest_threshold() const;
+  void read_thresholds();
 
   std::unique_ptr<void, int (*)(void*)> library_;
   Manager* (*acquire_)();
@@ -38,7 +39,7 @@ class AndroidThermal {
   float (*headroom_)(Manager*, int forecast_s);
   int (*thresholds_)(Manager*, const Threshold**, std::size_t*);
   std::unique_ptr<Manager, void (*)(Manager*)> manager_;
-  std::optional<double> throttle_headroom_;
+  std::optional<double> throttle_headroom_, light_headroom_;
   int polls_until_asking_ = 0;
 };
 

@@ -9,6 +9,7 @@ namespace {
 // some of its sensors give whole degrees.
 constexpr int gpu_stuck_after = 60;
 constexpr int skin_stuck_after = 300;
+constexpr int reads_between_idle_polls = 30;
 
 }  // namespace
 
@@ -21,18 +22,22 @@ DeviceSensors::DeviceSensors(const DeviceProfile& profile, const std::filesystem
       clock_(sysfs_root),
       android_(std::move(android)) {}
 
-Reading DeviceSensors::read(bool busy) {
+Reading DeviceSensors::read(bool busy, bool watching) {
   const auto gpu = gpu_.sample(busy);
   const auto skin = skin_.sample(busy);
   const auto clock = clock_.read();
-  const auto android = android_.poll();
+  if (busy || watching || --reads_until_polling_ <= 0) {
+    android_state_ = android_.poll();
+    reads_until_polling_ = reads_between_idle_polls;
+  }
+  const AndroidThermal::State& android = android_state_;
 
   report_ = {.gpu_sensors = gpu.used, .skin_sensors = skin.used, .faults = gpu.faults};
   report_.faults.insert(report_.faults.end(), skin.faults.begin(), skin.faults.end());
   if (!android.fault.empty()) report_.faults.push_back(android.fault);
 
   std::optional<bool> throttled = clock.throttled;
-  if (android.status > 0) throttled = true;
+  if (android.status >= status_moderate) throttled = true;
   // A phone whose thermal HAL is not ready has status 0 however hot it is, and no headroom.
   if (!throttled.has_value() && android.headroom) throttled = false;
 
@@ -43,6 +48,7 @@ Reading DeviceSensors::read(bool busy) {
           .skin_doubt_c = skin.doubt_c,
           .headroom = android.headroom,
           .throttle_headroom = android.throttle_headroom,
+          .light_headroom = android.light_headroom,
           .os_status = android.status,
           .gpu_mhz = clock.mhz,
           .gpu_cap_mhz = clock.cap_mhz,

@@ -26,8 +26,9 @@ class DeviceSensors {
                 AndroidThermal android = AndroidThermal());
 
   // Call once a second; a slow driver can block it. `busy` says whether frames were computed
-  // since the last call.
-  Reading read(bool busy);
+  // since the last call. While none are and nobody is `watching`, Android is asked only now and
+  // then, since each question keeps its own sampling awake.
+  Reading read(bool busy, bool watching = true);
   // Of the last reading.
   const SensorReport& report() const { return report_; }
 
@@ -38,6 +39,8 @@ class DeviceSensors {
   SensorGroup skin_;
   GpuClock clock_;
   AndroidThermal android_;
+  AndroidThermal::State android_state_;
+  int reads_until_polling_ = 0;
   SensorReport report_;
 };
 

@@ -28,6 +28,7 @@ class PhoneFile : public TomlFile {
                         "sensors.die_noise_c",
                         "sensors.die_step_c",
                         "sensors.skin_noise_c",
+                        "os.light_skin_c",
                         "os.throttle_skin_c",
                         "os.release_skin_c",
                         "os.severe_skin_c",
@@ -42,11 +43,16 @@ class PhoneFile : public TomlFile {
                         "gpu.switch_ms",
                         "cpu.ms_per_frame",
                         "cpu.serial",
+                        "cpu.copy_ms_per_megapixel",
                         "cpu.busy_w",
                         "cpu.throttled_busy_w"}) {}
 
   double number(std::string_view key, Sign sign = Sign::not_negative) const {
     return checked(key, get<double>(key), sign);
+  }
+
+  std::optional<double> optional_number(std::string_view key) const {
+    return find<double>(key) ? std::optional(number(key)) : std::nullopt;
   }
 
   Seconds milliseconds(std::string_view key) const { return Seconds(number(key) / 1000); }
@@ -109,6 +115,9 @@ void check_consistent(const PhoneFile& file, const PhoneSpec& phone) {
   if (phone.os.release_skin_c >= phone.os.throttle_skin_c) {
     file.reject("os.release_skin_c", "must be below os.throttle_skin_c");
   }
+  if (phone.os.light_skin_c > phone.os.throttle_skin_c) {
+    file.reject("os.light_skin_c", "must not be above os.throttle_skin_c");
+  }
   if (phone.os.throttled_gpu_mhz < phone.gpu.steps.front().mhz) {
     file.reject("os.throttled_gpu_mhz", "must not be below the lowest of gpu.mhz");
   }
@@ -140,7 +149,8 @@ PhoneSpec load_phone_spec(const std::filesystem::path& file) {
       .sensors = {.die_noise_c = toml.number("sensors.die_noise_c"),
                   .die_step_c = toml.number("sensors.die_step_c"),
                   .skin_noise_c = toml.number("sensors.skin_noise_c")},
-      .os = {.throttle_skin_c = toml.number("os.throttle_skin_c"),
+      .os = {.light_skin_c = toml.optional_number("os.light_skin_c"),
+             .throttle_skin_c = toml.number("os.throttle_skin_c"),
              .release_skin_c = toml.number("os.release_skin_c"),
              .severe_skin_c = toml.number("os.severe_skin_c"),
              .reports_thresholds = toml.get<bool>("os.reports_thresholds"),
@@ -153,6 +163,8 @@ PhoneSpec load_phone_spec(const std::filesystem::path& file) {
               .switch_time = toml.milliseconds("gpu.switch_ms")},
       .cpu = {.per_frame = toml.milliseconds("cpu.ms_per_frame"),
               .serial = toml.get<bool>("cpu.serial"),
+              .copies_per_pixel =
+                  Seconds(toml.optional_number("cpu.copy_ms_per_megapixel").value_or(0) * 1e-9),
               .busy_w = toml.number("cpu.busy_w"),
               .throttled_busy_w = toml.number("cpu.throttled_busy_w")}};
   check_consistent(toml, phone);

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -48,6 +49,7 @@ struct PhoneSpec {
     double skin_noise_c;
   } sensors;
   struct {
+    std::optional<double> light_skin_c;  // a status that caps nothing
     double throttle_skin_c;
     double release_skin_c;
     double severe_skin_c;
@@ -65,6 +67,7 @@ struct PhoneSpec {
   struct {
     Seconds per_frame;
     bool serial;
+    Seconds copies_per_pixel;  // always serial
     double busy_w;
     double throttled_busy_w;
   } cpu;

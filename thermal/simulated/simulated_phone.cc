@@ -7,11 +7,6 @@
 namespace ebbscale::thermal {
 namespace {
 
-// Android's thermal statuses.
-constexpr int status_none = 0;
-constexpr int status_light = 1;
-constexpr int status_severe = 3;
-
 // The least that any frame costs, so that time passes however small it is.
 constexpr Seconds kernel_launch{20e-6};
 
@@ -43,15 +38,22 @@ Reading SimulatedPhone::read() {
   Reading reading{.gpu_c = die_c,
                   .skin_c = noisy_skin_c,
                   .headroom = headroom_at(noisy_skin_c),
-                  .os_status = throttled_ ? status_light : status_none,
+                  .os_status = os_status(),
                   .gpu_mhz = clock().mhz,
                   .gpu_cap_mhz = spec_.gpu.steps[cap()].mhz,
                   .throttled = throttled_};
-  if (skin_c() >= spec_.os.severe_skin_c) reading.os_status = status_severe;
   if (spec_.os.reports_thresholds) {
     reading.throttle_headroom = headroom_at(spec_.os.throttle_skin_c);
+    if (spec_.os.light_skin_c) reading.light_headroom = headroom_at(*spec_.os.light_skin_c);
   }
   return reading;
+}
+
+int SimulatedPhone::os_status() const {
+  const auto& light_c = spec_.os.light_skin_c;
+  if (skin_c() >= spec_.os.severe_skin_c) return status_severe;
+  if (throttled_) return light_c ? status_moderate : status_light;
+  return light_c && skin_c() >= *light_c ? status_light : status_none;
 }
 
 std::vector<double> SimulatedPhone::clocks_mhz() const {
@@ -67,9 +69,10 @@ void SimulatedPhone::request_gpu_mhz(double mhz) {
   switch_at_ = now_ + spec_.gpu.switch_time;
 }
 
-void SimulatedPhone::start_frame() {
+void SimulatedPhone::start_frame(std::int64_t pixels) {
   frame_factor_ = jitter_factor();
-  cpu_left_ = spec_.cpu.per_frame;
+  cpu_left_ = spec_.cpu.per_frame + spec_.cpu.copies_per_pixel * static_cast<double>(pixels);
+  overlap_ = spec_.cpu.serial ? Seconds(0) : spec_.cpu.per_frame;
   cost_ = {};
 }
 
@@ -123,10 +126,13 @@ void SimulatedPhone::run_steadily(Seconds limit) {
     switch_at_ = Seconds::max();
   }
   const bool cpu_busy = cpu_left_ > Seconds(0);
-  const bool gpu_busy = gpu_left_ > Seconds(0) && !(spec_.cpu.serial && cpu_busy);
+  const bool leading = cpu_left_ > overlap_;
+  const Seconds cpu_after = leading ? overlap_ : Seconds(0);  // what this part leaves to do
+  const bool gpu_busy = gpu_left_ > Seconds(0) && !leading;
   const double cpu_slowdown = throttled_ ? spec_.os.throttled_cpu_slowdown : 1;
   const double gpu_slowdown = slowdowns_[step()];
-  const Seconds cpu_done = cpu_busy ? now_ + cpu_left_ * cpu_slowdown : Seconds::max();
+  const Seconds cpu_done =
+      cpu_busy ? now_ + (cpu_left_ - cpu_after) * cpu_slowdown : Seconds::max();
   const Seconds gpu_done = gpu_busy ? now_ + gpu_left_ * gpu_slowdown : Seconds::max();
 
   const auto& thermal = spec_.thermal;
@@ -138,8 +144,8 @@ void SimulatedPhone::run_steadily(Seconds limit) {
   double busy_w = 0;
   if (cpu_busy) {
     busy_w += throttled_ ? spec_.cpu.throttled_busy_w : spec_.cpu.busy_w;
-    cpu_left_ = (cpu_done - end) / cpu_slowdown;
-    if (spec_.cpu.serial) cost_.lead += span;
+    cpu_left_ = cpu_after + (cpu_done - end) / cpu_slowdown;
+    if (leading) cost_.lead += span;
   }
   if (gpu_busy) {
     busy_w += clock().busy_w;

@@ -38,9 +38,10 @@ class SimulatedPhone {
   void request_gpu_mhz(double mhz);
 
   Seconds now() const { return now_; }
+  double gpu_mhz() const { return clock().mhz; }
   bool busy() const { return gpu_left_ > Seconds(0) || cpu_left_ > Seconds(0) || more_; }
   // The phone must not be busy. Give the frame its first work next.
-  void start_frame();
+  void start_frame(std::int64_t pixels = 0);
   // One stretch of the GPU's work. If `more` is to come, it ends at a milestone.
   void add_work(double macs, bool more = false);
   bool at_milestone() const { return more_ && gpu_left_ <= Seconds(0); }
@@ -60,6 +61,7 @@ class SimulatedPhone {
   std::size_t step() const { return std::min(chosen_step_, cap()); }
   const ClockStep& clock() const { return spec_.gpu.steps[step()]; }
   double skin_c() const;
+  int os_status() const;
   double jitter_factor();
   void run_steadily(Seconds limit);
   void watch_skin();
@@ -80,6 +82,7 @@ class SimulatedPhone {
   // The frame's remaining work, in time at full speed.
   Seconds gpu_left_{};
   Seconds cpu_left_{};
+  Seconds overlap_{};  // the last part of the CPU's, which the GPU need not wait for
   bool more_ = false;
   double frame_factor_ = 1;
   FrameCost cost_;

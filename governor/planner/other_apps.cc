@@ -1,0 +1,81 @@
+#include "governor/planner/other_apps.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace ebbscale::governor {
+namespace {
+
+// A typical phone. The lead follows power with the die's lag and the board's.
+constexpr Seconds die_lag{5}, board_lag{60}, case_lag{700};
+constexpr double board_share = 0.4;
+// Degrees of skin for each of lead: at once, and more as the case warms.
+constexpr double quick_gain = 0.09, slow_gain = 0.48;
+
+// Degrees of lead for each unit of our load. The guess counts as one change of load by a tenth.
+constexpr double guessed_gain_c = 55;
+constexpr double guess_weight = 0.05;
+constexpr double gain_range = 4;
+constexpr double gain_memory = 900;  // samples
+constexpr Seconds gain_window{10};
+
+// The model is rough, and too little room costs frames where too much costs only depth.
+constexpr double caution = 1.3;
+// In °C a second. The skin takes its time to show a burst that the die has shown already.
+constexpr double fastest_fall = 0.01;
+
+constexpr Seconds usual_burst{300};
+// A peak counts in full for half this time, and then fades.
+constexpr Seconds memory{1800};
+constexpr Seconds memory_step{10};
+
+double approach(Seconds step, Seconds lag) { return 1 - std::exp(-step / lag); }
+
+}  // namespace
+
+void OtherApps::add(Seconds now, std::optional<double> lead_c, double load) {
+  const Seconds step = recent_.empty() ? Seconds(0) : now - recent_.back().time;
+  if (!lead_c || !std::isfinite(*lead_c)) {
+    *this = {};
+    return;
+  }
+  die_load_ += (load - die_load_) * approach(step, die_lag);
+  board_load_ += (die_load_ - board_load_) * approach(step, board_lag);
+  const Pair die{now, *lead_c, std::lerp(die_load_, board_load_, board_share)};
+  if (recent_.empty()) case_ = die;
+  case_.lead_c += (die.lead_c - case_.lead_c) * approach(step, case_lag);
+  case_.load += (die.load - case_.load) * approach(step, case_lag);
+  recent_.push_back(die);
+  while (now - recent_.front().time > gain_window) recent_.pop_front();
+  learn_gain();
+
+  const Pair skin{now, quick_gain * die.lead_c + slow_gain * case_.lead_c,
+                  quick_gain * die.load + slow_gain * case_.load};
+  if (past_.empty() || now - past_.back().time >= memory_step) past_.push_back(skin);
+  while (now - past_.front().time > memory) past_.pop_front();
+  reserve_c_ = std::max(caution * find_reserve_c(skin), reserve_c_ - fastest_fall * step.count());
+}
+
+void OtherApps::learn_gain() {
+  const double load_change = recent_.back().load - recent_.front().load;
+  const double lead_change_c = recent_.back().lead_c - recent_.front().lead_c;
+  load_squares_ += load_change * load_change - load_squares_ / gain_memory;
+  products_ += load_change * lead_change_c - products_ / gain_memory;
+}
+
+double OtherApps::gain_c() const {
+  return std::clamp((products_ + guess_weight * guessed_gain_c) / (load_squares_ + guess_weight),
+                    guessed_gain_c / gain_range, guessed_gain_c * gain_range);
+}
+
+double OtherApps::find_reserve_c(const Pair& skin) const {
+  const double rising_c = theirs_c(recent_.back()) - theirs_c(case_);
+  double reserve_c = std::max(0.0, slow_gain * rising_c * approach(usual_burst, case_lag));
+  for (const Pair& then : past_) {
+    const double weight = std::min(1.0, 2 * (1 - (skin.time - then.time) / memory));
+    reserve_c = std::max(reserve_c, weight * (theirs_c(then) - theirs_c(skin)));
+  }
+  return reserve_c;
+}
+
+}  // namespace ebbscale::governor
