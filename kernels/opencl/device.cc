@@ -1,6 +1,9 @@
 #include "kernels/opencl/device.h"
 
+#include <spdlog/spdlog.h>
+
 #include <algorithm>
+#include <array>
 
 #include "kernels/opencl/error.h"
 
@@ -38,8 +41,9 @@ DeviceInfo describe(cl_platform_id platform, cl_device_id id) {
   info.gpu =
       (property<cl_device_type>(id, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_GPU) != 0 && !info.emulated;
   info.images = property<cl_bool>(id, CL_DEVICE_IMAGE_SUPPORT) == CL_TRUE;
-  info.half_arithmetic =
-      contains(text(opencl().clGetDeviceInfo, id, CL_DEVICE_EXTENSIONS), "cl_khr_fp16");
+  const std::string extensions = text(opencl().clGetDeviceInfo, id, CL_DEVICE_EXTENSIONS);
+  info.half_arithmetic = contains(extensions, "cl_khr_fp16");
+  info.priority_hint = contains(extensions, "cl_qcom_priority_hint");
   info.vector_floats = static_cast<int>(property<cl_uint>(id, CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT));
   info.max_image_height = property<std::size_t>(id, CL_DEVICE_IMAGE2D_MAX_HEIGHT);
   info.max_allocation_bytes = property<cl_ulong>(id, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
@@ -54,6 +58,23 @@ std::vector<Id> list(auto query) {
   std::vector<Id> ids(count);
   if (query(count, ids.data(), nullptr) != CL_SUCCESS) return {};
   return ids;
+}
+
+// kgsl preempts only between priorities, so at the default an app's frame waits behind ours.
+ContextHandle make_context(const DeviceInfo& device) {
+  const auto with = [&](const cl_context_properties* properties) {
+    return ContextHandle(create("clCreateContext", opencl().clCreateContext, properties, 1,
+                                &device.id, nullptr, nullptr));
+  };
+  if (!device.priority_hint) return with(nullptr);
+  // CL_CONTEXT_PRIORITY_HINT_QCOM and CL_PRIORITY_HINT_LOW_QCOM, which Khronos's headers lack.
+  constexpr std::array<cl_context_properties, 3> low_priority{0x40C9, 0x40CC, 0};
+  try {
+    return with(low_priority.data());
+  } catch (const OpenClError& error) {
+    spdlog::warn("the driver refuses a low priority, so other apps may stutter: {}", error.what());
+    return with(nullptr);
+  }
 }
 
 cl_mem_flags with_content(cl_mem_flags flags, const void* content) {
@@ -103,10 +124,7 @@ DeviceInfo choose_device(const std::vector<DeviceInfo>& devices, const std::stri
   throw std::runtime_error("no OpenCL device matches '" + wanted + "'; there is " + names);
 }
 
-Device::Device(DeviceInfo info)
-    : info_(std::move(info)),
-      context_(create("clCreateContext", opencl().clCreateContext, nullptr, 1, &info_.id, nullptr,
-                      nullptr)) {}
+Device::Device(DeviceInfo info) : info_(std::move(info)), context_(make_context(info_)) {}
 
 QueueHandle Device::make_queue() const {
   return QueueHandle(create("clCreateCommandQueue", opencl().clCreateCommandQueue, context(),

@@ -19,7 +19,8 @@ struct DeviceInfo {
   bool emulated = false;
   bool images = false;
   bool half_arithmetic = false;
-  int vector_floats = 1;  // in one of the processor's registers
+  bool priority_hint = false;  // cl_qcom_priority_hint
+  int vector_floats = 1;       // in one of the processor's registers
   std::size_t max_image_height = 0;
   std::size_t max_allocation_bytes = 0;
 
@@ -36,6 +37,7 @@ DeviceInfo choose_device(const std::vector<DeviceInfo>& devices, const std::stri
 
 class Device {
  public:
+  // At low priority if the driver offers that, so that other apps' drawing goes first.
   explicit Device(DeviceInfo info);
 
   const DeviceInfo& info() const { return info_; }

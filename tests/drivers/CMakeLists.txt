@@ -7,6 +7,7 @@ endfunction()
 
 ebbscale_driver(altered_compiler)
 ebbscale_driver(mobile_driver)
+ebbscale_driver(priority_driver)
 ebbscale_driver(counting_driver)
 ebbscale_driver(faulty_driver)
 # So that it can also stand as a phone's own library.

@@ -50,6 +50,18 @@ def test_kernels_that_fail_give_way_to_the_plain_ones(short_folder, cause):
     assert ("FAILED" if cause == "clBuildProgram" else "WRONG") in table
 
 
+def test_low_priority_is_asked_for_where_it_is_listed_and_may_be_refused():
+    def bench(extensions, *others):
+        env = preloading("altered_compiler", DRIVER_PRELUDE="", DRIVER_EXTENSIONS=extensions)
+        env["LD_PRELOAD"] += "".join(":" + preloading(other)["LD_PRELOAD"] for other in others)
+        return run(DAEMON, "bench", "--size=8x8", "--seconds=0", env=env).stderr
+
+    granted = bench("cl_qcom_perf_hint cl_qcom_priority_hint", "priority_driver")
+    assert "context property 0x40c9 = 0x40cc" in granted and "refuses" not in granted
+    assert "context property" not in bench("cl_qcom_perf_hint", "priority_driver")
+    assert "refuses a low priority" in bench("cl_qcom_priority_hint")  # as PoCL does
+
+
 def test_selftest_prints_every_check():
     table = run(DAEMON, "selftest").stdout
     assert "The cpu kernels" in table and "The plain kernels" in table
