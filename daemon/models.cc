@@ -16,10 +16,12 @@ kernels::Graph meeting_qos(kernels::Runtime& runtime, const Config& config, cons
   const kernels::Qos& qos = *config.qos;
   const auto& folder = config.kernels.state_dir;
   const auto file = folder / "compressed" / kernels::digest(name);
-  const auto stamp = fmt::format(
-      "compressed 1 {} {} {}x{} {} {} {} {}", runtime.device().info().stamp(),
-      runtime.family()->name(), qos.width, qos.height, qos.deadline_ms.value_or(0),
-      qos.memory_mb.value_or(0), qos.max_loss_db.value_or(0), kernels::digest(to_onnx(original)));
+  // What was cut down to suit slower kernels is not kept once the fast ones work again.
+  const std::string family = runtime.prepare(original).network.family().label();
+  const auto stamp =
+      fmt::format("compressed 1 {} {} {}x{} {} {} {} {}", runtime.device().info().stamp(), family,
+                  qos.width, qos.height, qos.deadline_ms.value_or(0), qos.memory_mb.value_or(0),
+                  qos.max_loss_db.value_or(0), kernels::digest(to_onnx(original)));
   // An empty record stands for the original.
   if (const auto saved = kernels::read_stamped(file, stamp)) {
     return saved->empty() ? original : kernels::from_onnx(*saved, folder);
@@ -61,11 +63,14 @@ std::vector<Model> load_models(kernels::Runtime& runtime, const Config& config) 
     kernels::Graph graph = kernels::load_onnx(path);
     require_cheapest_first(path, graph);
     if (config.qos) graph = meeting_qos(runtime, config, name, graph);
-    auto [network, fallback_reason] = runtime.prepare(graph);
-    if (!fallback_reason.empty()) spdlog::warn("model {}: {}", name, fallback_reason);
+    auto [network, note] = runtime.prepare(graph);
+    if (!note.empty()) {
+      note = fmt::format("model {} {}", name, note);
+      spdlog::warn("{}", note);
+    }
     spdlog::info("model {}: {} exits, on the {} kernels, on {}", name, network.graph().exit_count(),
-                 network.family().name(), runtime.device().info().name);
-    models.push_back({name, std::move(network), std::move(fallback_reason)});
+                 network.family().label(), runtime.device().info().name);
+    models.push_back({name, std::move(network), std::move(note)});
   }
   return models;
 }

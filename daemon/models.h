@@ -12,7 +12,7 @@ namespace ebbscale::daemon {
 struct Model {
   std::string name;
   kernels::Network network;
-  std::string fallback_reason;
+  std::string kernels_note;  // set if it runs on slower kernels than those asked for
 
   const kernels::Graph& graph() const { return network.graph(); }
 };

@@ -1,9 +1,7 @@
 #include "kernels/runtime.h"
 
 #include "kernels/network/tuning.h"
-#include "kernels/reference/self_check.h"
-#include "kernels/system/crash_note.h"
-#include "kernels/system/stamped_file.h"
+#include "kernels/system/disks.h"
 
 namespace ebbscale::kernels {
 
@@ -16,37 +14,29 @@ std::shared_ptr<const Family> Runtime::family() const {
   return make_family(settings_.family, device_.info());
 }
 
-PreparedNetwork Runtime::prepare(const Graph& graph) {
+std::vector<std::shared_ptr<const Family>> Runtime::families(const Graph& graph) const {
   const auto wanted = family();
-  try {
-    return {checked_network(wanted, graph)};
-  } catch (const std::runtime_error& error) {
-    if (wanted->name() == "plain") throw;
-    return {checked_network(make_plain_family(), graph),
-            "the " + wanted->name() + " kernels do not work here: " + error.what()};
-  }
+  std::vector families{wanted};
+  if (wanted->depends_on_precision(graph)) families.push_back(make_float_family(wanted));
+  if (wanted->name() != "plain") families.push_back(make_plain_family());
+  return families;
 }
 
-Network Runtime::checked_network(const std::shared_ptr<const Family>& family, const Graph& graph) {
-  std::string attempt = EBBSCALE_VERSION + device_.info().stamp() + family->name();
-  for (const Layer& layer : graph.layers) attempt += layer_options(graph, layer);
-  const auto crashed = settings_.state_dir / "crashed" / digest(attempt);
-  if (std::error_code unreadable; exists(crashed, unreadable)) {
-    throw std::runtime_error("the driver crashed on the " + family->name() +
-                             " kernels before; delete " + crashed.string() + " to try them again");
+PreparedNetwork Runtime::prepare(const Graph& graph) {
+  std::vector<std::string> faults;
+  for (const auto& family : families(graph)) {
+    Lane lane = make_lane();
+    Choice choice = Tuner(programs_, lane, family, graph, settings_.state_dir).saved_or_tuned();
+    if (choice.network) {
+      if (faults.empty()) return {*std::move(choice.network)};
+      return {*std::move(choice.network),
+              "runs on the slower " + family->label() + " kernels, since " + faults.back()};
+    }
+    faults.push_back("the " + family->label() + " kernels do not work here: " + choice.fault);
+    const Disks disks(settings_.state_dir);
+    if (const std::string* full = disks.complaint()) faults.back() += "; " + *full;
   }
-  const CrashNote note(crashed);
-  Lane lane = make_lane();
-  Network network(programs_, family, graph,
-                  tuned_variants(programs_, lane, family, graph, settings_.state_dir / "tuning"));
-  for (const CheckResult& result : check_network(lane, network)) {
-    if (result.passed()) continue;
-    throw std::runtime_error("exit " + std::to_string(result.exit) + " is " +
-                             std::to_string(result.difference) + " codes from the reference at " +
-                             std::to_string(result.format.bit_depth) + " bits on " +
-                             device_.info().name);
-  }
-  return network;
+  throw std::runtime_error(faults.back());
 }
 
 }  // namespace ebbscale::kernels

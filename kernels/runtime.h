@@ -3,6 +3,7 @@
 
 #include <filesystem>
 #include <string>
+#include <vector>
 
 #include "kernels/frames/session.h"
 
@@ -17,7 +18,8 @@ struct RuntimeSettings {
 
 struct PreparedNetwork {
   Network network;
-  std::string fallback_reason;  // why it runs on the plain kernels; empty if it was not forced to
+  // "runs on the slower plain kernels, since ..."; empty on the kernels that were asked for.
+  std::string note;
 };
 
 class Runtime {
@@ -28,14 +30,13 @@ class Runtime {
   ProgramCache& programs() { return programs_; }
   Lane make_lane() const { return Lane(device_, settings_.arena_bytes); }
   std::shared_ptr<const Family> family() const;
+  // The family asked for; then the same in float, if that differs; then the plain one.
+  std::vector<std::shared_ptr<const Family>> families(const Graph& graph) const;
 
-  // Builds, tunes and checks the kernels. If they fail, it takes the plain ones; if those fail too,
-  // it throws.
+  // Builds, tunes and checks the first of families() that works. Throws if none does.
   PreparedNetwork prepare(const Graph& graph);
 
  private:
-  Network checked_network(const std::shared_ptr<const Family>& family, const Graph& graph);
-
   RuntimeSettings settings_;
   Device device_;
   ProgramCache programs_;

@@ -102,6 +102,7 @@ void run_eval(const SharedOptions& shared, const EvalOptions& options) {
   say_plan(
       fmt::format("{}, model {}, on {}", connection.description(), model_label, status.device()),
       listing, clip);
+  if (!model.kernels_note().empty()) say(model.kernels_note());
   warm_up(connection, model, first);
 
   std::vector<Score> scores;

@@ -151,7 +151,8 @@ void run_experiment(const SharedOptions& shared, const ExperimentOptions& option
   v1::LoopRequest request = read_request(options);
   const Connection connection = find_daemon(shared.daemon, model_file(options.model));
   const v1::Status status = connection.status();
-  request.mutable_settings()->set_model(choose_model(status, options.model).name());
+  const v1::ModelInfo model = choose_model(status, options.model);
+  request.mutable_settings()->set_model(model.name());
 
   // All that can be refused is refused now, and not after an hour.
   if (std::error_code error; !fs::create_directories(options.folder, error) && error) {
@@ -168,6 +169,7 @@ void run_experiment(const SharedOptions& shared, const ExperimentOptions& option
       "using {}, on {}: {} over {}", connection.description(), status.device(),
       count_text(std::ranges::count(kept, false, &std::optional<Run>::has_value), "run"),
       count_text(request.frames_size(), "frame")));
+  if (!model.kernels_note().empty()) say(model.kernels_note());
   if (status.charging()) say("the battery is charging, which adds heat; the runs will say so");
 
   std::vector<Run> runs;
@@ -179,6 +181,7 @@ void run_experiment(const SharedOptions& shared, const ExperimentOptions& option
       if (!kept[i]) {
         OutputFile file(plan[i].file, options.input, options.overwrite);
         kept[i] = make_run(connection, plan[i], request);
+        if (!model.kernels_note().empty()) kept[i]->history.add_notes(model.kernels_note());
         file.write_whole(kept[i]->history.SerializeAsString());
         say("saved " + file.name());
         // Or a later --resume would take the rest of the experiment that this replaces for its own.

@@ -65,6 +65,7 @@ void Upscaling::begin(const Destination& daemon, Sink& sink) {
     throw std::invalid_argument(fmt::format("there is no exit {}: model {} has {}", options_.exit,
                                             model_label_, count_text(model.exits_size(), "exit")));
   }
+  if (!model.kernels_note().empty()) note(model.kernels_note());
   frames_by_exit_.resize(model.exits_size());
   settings_ = stream_settings(video);
   settings_.set_model(model.name());

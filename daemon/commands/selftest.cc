@@ -17,8 +17,9 @@ void print_device(const kernels::DeviceInfo& device) {
   const auto yes_no = [](bool yes) { return yes ? "yes" : "no"; };
   fmt::print("ebbscaled {}\ndevice    {} ({})\ndriver    {}\n", EBBSCALE_VERSION, device.name,
              device.platform, device.driver);
-  fmt::print("has       GPU {}, images {}, half arithmetic {}\n", yes_no(device.gpu),
-             yes_no(device.images), yes_no(device.half_arithmetic));
+  fmt::print("has       GPU {}, images {}, half arithmetic {}, priority hint {}\n",
+             yes_no(device.gpu), yes_no(device.images), yes_no(device.half_arithmetic),
+             yes_no(device.priority_hint));
 }
 
 std::string tile_label(kernels::Tile tile) {
@@ -56,36 +57,32 @@ void print_times(const kernels::Family& family, const kernels::Graph& graph,
                     fmt::format("{}x{}", each.work_group[0], each.work_group[1]),
                     recipe.weight_image_rows > 0 ? "image" : "buffer");
     if (!shown.emplace(each.layer, variant).second) continue;
-    const bool best = std::exchange(previous, each.layer) != each.layer;
+    const bool best = !each.wrong && std::exchange(previous, each.layer) != each.layer;
     fmt::print("{}{:>6}{:>13.1f}{:>7.0f}{:>10.2f}{}\n", variant, layer.macs_per_pixel,
                recipe.image_reads_per_pixel, bytes_per_pixel(family, graph, each.layer),
-               each.nanoseconds_per_pixel, best ? "  fastest" : "");
+               each.nanoseconds_per_pixel,
+               best         ? "  fastest"
+               : each.wrong ? "  WRONG"
+                            : "");
   }
 }
 
-bool print_checks(const std::vector<kernels::CheckResult>& results) {
+void print_checks(const std::vector<kernels::CheckResult>& results) {
   constexpr std::string_view row = "{:<6}{:<6}{:<12}{:<9}{}\n";
   fmt::print(row, "exit", "bits", "codes off", "allowed", "against the reference");
   for (const auto& result : results) {
     fmt::print(row, result.exit, result.format.bit_depth, result.difference, result.tolerance,
                result.passed() ? "ok" : "WRONG");
   }
-  return std::ranges::all_of(results, &kernels::CheckResult::passed);
 }
 
-bool test_family(kernels::Runtime& runtime, const std::shared_ptr<const kernels::Family>& family,
-                 const kernels::Graph& graph) {
-  fmt::print("\nThe {} kernels\n", family->name());
-  try {
-    kernels::Lane lane = runtime.make_lane();
-    const auto timed = time_variants(runtime.programs(), lane, family, graph);
-    const kernels::Network network(runtime.programs(), family, graph, fastest(graph, timed));
-    print_times(*family, graph, timed);
-    return print_checks(check_network(lane, network));
-  } catch (const std::runtime_error& error) {
-    fmt::print("FAILED: {}\n", error.what());
-    return false;
-  }
+bool test_family(kernels::Tuner tuner, const kernels::Family& family, const kernels::Graph& graph) {
+  fmt::print("\nThe {} kernels\n", family.label());
+  const kernels::Choice choice = tuner.tune();
+  if (!tuner.timed().empty()) print_times(family, graph, tuner.timed());
+  if (!choice.checks.empty()) print_checks(choice.checks);
+  if (!choice.network) fmt::print("FAILED: {}\n", choice.fault);
+  return choice.network.has_value();
 }
 
 }  // namespace
@@ -97,14 +94,19 @@ void selftest(const Config& config) {
   print_device(runtime.device().info());
   fmt::print("model     {}\n", path.filename().string());
 
-  const auto family = runtime.family();
-  const bool works = test_family(runtime, family, graph);
-  const bool plain_works =
-      family->name() == "plain" ? works : test_family(runtime, kernels::make_plain_family(), graph);
+  std::string failed;
+  for (const auto& family : runtime.families(graph)) {
+    const bool in_float = family->label() != family->name();
+    if (in_float && failed.empty()) continue;  // the checks at 10 bits have run these kernels
+    kernels::Lane lane = runtime.make_lane();
+    const bool works = test_family(
+        {runtime.programs(), lane, family, graph, config.kernels.state_dir}, *family, graph);
+    if (!works && failed.empty()) failed = family->label();
+  }
   std::fflush(stdout);
-  if (works && plain_works) return;
-  throw std::runtime_error(fmt::format("the {} kernels do not work here; please report this table",
-                                       works ? "plain" : family->name()));
+  if (failed.empty()) return;
+  throw std::runtime_error(
+      fmt::format("the {} kernels do not work here; please report this table", failed));
 }
 
 }  // namespace ebbscale::daemon

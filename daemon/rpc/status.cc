@@ -26,10 +26,10 @@ void describe(const Served& served, v1::Status& status) {
   status.set_kernels_note(served.engine.fault());
   EngineCounts counts = served.engine.counts();
   for (const Model& model : served.models) {
-    describe(model.name, job_of(model.graph()), *status.add_models());
-    if (!model.fallback_reason.empty() && status.kernels_note().empty()) {
-      status.set_kernels_note(model.name + " runs on the plain kernels: " + model.fallback_reason);
-    }
+    v1::ModelInfo& info = *status.add_models();
+    describe(model.name, job_of(model.graph()), info);
+    info.set_kernels_note(model.kernels_note);
+    if (status.kernels_note().empty()) status.set_kernels_note(model.kernels_note);
     counts.frames_by_exit.resize(
         std::max(counts.frames_by_exit.size(), model.graph().exits.size()));
   }

@@ -121,8 +121,8 @@ class Search {
   }
 
   Cost measure(const Graph& graph) {
-    const auto [network, fallback_reason] = runtime_.prepare(graph);
-    if (!fallback_reason.empty()) spdlog::warn("timing the plain kernels: {}", fallback_reason);
+    const auto [network, note] = runtime_.prepare(graph);
+    if (!note.empty()) spdlog::warn("the model being timed {}", note);
     Session session(lane_, network, format_);
     return {proto::median(time_frames(session, graph.exit_count(), timed_frames).frames_ms),
             graph.macs_per_pixel(graph.exit_count()), memory_mb(graph)};

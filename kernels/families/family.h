@@ -52,6 +52,8 @@ class Family {
   virtual ~Family() = default;
 
   virtual std::string name() const = 0;
+  // Also tells a family from its form in float.
+  virtual std::string label() const { return name(); }
   virtual Recipe import(Precision precision) const = 0;
   virtual Recipe chroma() const = 0;
   // The three steps from the last frame to the moved pictures; see cl/motion.cl.
@@ -81,6 +83,7 @@ std::unique_ptr<Family> make_family(std::string_view name, const DeviceInfo& dev
 std::unique_ptr<Family> make_plain_family();
 std::unique_ptr<Family> make_cpu_family(const DeviceInfo& device);
 std::unique_ptr<Family> make_gpu_family(const DeviceInfo& device);
+std::unique_ptr<Family> make_float_family(std::shared_ptr<const Family> base);
 
 // " -DNAME=value"
 std::string define(std::string_view name, int value);

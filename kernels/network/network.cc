@@ -19,6 +19,25 @@ std::vector<float> pack_stages(const Layer& layer) {
 
 Network::Kernels build(ProgramCache& programs, const Family& family, const Graph& graph,
                        const Variants& variants, Precision precision) {
+  Network::Kernels kernels = build_outer_kernels(programs, family, graph, precision);
+  for (const Layer& layer : graph.layers) {
+    const auto found = variants.find(layer_options(graph, layer));
+    const Variant variant = found == variants.end() ? Variant{} : found->second;
+    kernels.layers.emplace_back(programs, family.layer(graph, layer, precision, variant.tile),
+                                family.work_groups().at(variant.work_group));
+  }
+  return kernels;
+}
+
+}  // namespace
+
+std::vector<Precision> precisions_of(const Family& family, const Graph& graph) {
+  if (family.depends_on_precision(graph)) return {Precision::normal, Precision::fine};
+  return {Precision::normal};
+}
+
+Network::Kernels build_outer_kernels(ProgramCache& programs, const Family& family,
+                                     const Graph& graph, Precision precision) {
   const auto groups = family.work_groups();
   Network::Kernels kernels{Kernel(programs, family.import(precision), groups[0]),
                            Kernel(programs, family.chroma(), groups[0])};
@@ -28,23 +47,14 @@ Network::Kernels build(ProgramCache& programs, const Family& family, const Graph
                                             Kernel(programs, family.search(), groups.back()),
                                             Kernel(programs, family.warp(precision), groups[0])};
   }
-  for (const Layer& layer : graph.layers) {
-    const auto found = variants.find(layer_options(graph, layer));
-    const Variant variant = found == variants.end() ? Variant{} : found->second;
-    kernels.layers.emplace_back(programs, family.layer(graph, layer, precision, variant.tile),
-                                groups.at(variant.work_group));
-  }
   return kernels;
 }
-
-}  // namespace
 
 Network::Network(ProgramCache& programs, std::shared_ptr<const Family> family, Graph graph,
                  const Variants& variants)
     : family_(std::move(family)), graph_(std::move(graph)) {
-  kernels_.push_back(build(programs, *family_, graph_, variants, Precision::normal));
-  if (family_->depends_on_precision(graph_)) {
-    kernels_.push_back(build(programs, *family_, graph_, variants, Precision::fine));
+  for (const Precision precision : precisions_of(*family_, graph_)) {
+    kernels_.push_back(build(programs, *family_, graph_, variants, precision));
   }
   for (const Layer& layer : graph_.layers) {
     const auto constants = pack_stages(layer);

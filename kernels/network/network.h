@@ -16,6 +16,8 @@ namespace ebbscale::kernels {
 struct Variant {
   int tile = 0;
   int work_group = 0;
+
+  bool operator==(const Variant&) const = default;
 };
 
 // By layer_options(), so layers of one shape share a variant. Others get the default.
@@ -47,6 +49,13 @@ class Network {
   std::vector<Kernels> kernels_;  // one for each precision that differs
   std::vector<MemoryHandle> stage_constants_;
 };
+
+// Those for which the family has kernels of their own.
+std::vector<Precision> precisions_of(const Family& family, const Graph& graph);
+
+// All but the layers': the kernels that have no variants.
+Network::Kernels build_outer_kernels(ProgramCache& programs, const Family& family,
+                                     const Graph& graph, Precision precision);
 
 inline Precision precision_of(const FrameFormat& format) {
   return format.bit_depth > 8 ? Precision::fine : Precision::normal;

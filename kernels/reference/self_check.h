@@ -16,7 +16,8 @@ struct CheckResult {
   bool passed() const { return difference <= tolerance; }
 };
 
-// Runs every exit, and so every kernel, at 8 bits and at 10, on a moving picture.
-std::vector<CheckResult> check_network(Lane& lane, const Network& network);
+// Runs every exit, and so every kernel, at 8 bits and at 10, on a moving picture. Give each check
+// on a lane its own `scene`, or a kernel that writes nothing could pass on what the last one left.
+std::vector<CheckResult> check_network(Lane& lane, const Network& network, int scene);
 
 }  // namespace ebbscale::kernels

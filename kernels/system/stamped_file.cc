@@ -34,11 +34,15 @@ void replace_file(const std::filesystem::path& file, std::string_view content) {
   throw std::system_error(cause, std::generic_category(), "cannot write " + file.string());
 }
 
+std::string stamped(std::string_view stamp, std::string_view content) {
+  return first_line(stamp, content) + '\n' + std::string(content);
+}
+
 bool write_stamped(const std::filesystem::path& file, std::string_view stamp,
                    std::string_view content) {
   try {
     std::filesystem::create_directories(file.parent_path());
-    replace_file(file, first_line(stamp, content) + '\n' + std::string(content));
+    replace_file(file, stamped(stamp, content));
     return true;
   } catch (const std::system_error& error) {
     spdlog::warn("{}; so the next start will not have it", error.what());

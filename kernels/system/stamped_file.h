@@ -16,6 +16,8 @@ void replace_file(const std::filesystem::path& file, std::string_view content);
 
 // `stamp` is everything that the content depends on: its format version, the driver and so on.
 // The file is one line, "ebbscale 1 <digest of stamp> <digest of content>", then the content.
+std::string stamped(std::string_view stamp, std::string_view content);
+
 // A failure is logged, and returns false.
 bool write_stamped(const std::filesystem::path& file, std::string_view stamp,
                    std::string_view content);

@@ -1,5 +1,6 @@
 // A driver whose compiler differs from the real one's. It puts the text of DRIVER_PRELUDE before
-// every program, and reports DRIVER_EXTENSIONS and DRIVER_VERSION if they are set.
+// every program, and reports DRIVER_EXTENSIONS and DRIVER_VERSION if they are set. It crashes on a
+// program whose options contain DRIVER_CRASHES_ON.
 
 #include <cstdlib>
 #include <cstring>
@@ -16,6 +17,14 @@ extern "C" cl_program clCreateProgramWithSource(cl_context context, cl_uint coun
   }
   const char* text = source.c_str();
   return REAL(clCreateProgramWithSource)(context, 1, &text, nullptr, errcode_ret);
+}
+
+extern "C" cl_int clBuildProgram(cl_program program, cl_uint num_devices,
+                                 const cl_device_id* device_list, const char* options,
+                                 void (*pfn_notify)(cl_program, void*), void* user_data) {
+  const char* fatal = std::getenv("DRIVER_CRASHES_ON");
+  if (fatal != nullptr && std::strstr(options, fatal) != nullptr) std::abort();
+  return REAL(clBuildProgram)(program, num_devices, device_list, options, pfn_notify, user_data);
 }
 
 extern "C" cl_int clGetDeviceInfo(cl_device_id device, cl_device_info param_name,

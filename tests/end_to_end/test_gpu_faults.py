@@ -81,13 +81,19 @@ def die_compiling(phone, fault, status):
     return run(DAEMON, "bench", *options, env=env, status=status).stderr
 
 
-@pytest.mark.parametrize(("fault", "status"), [("abort", -signal.SIGABRT), ("exit", 1)])
-def test_after_a_compiler_crash_the_plain_kernels_take_over(phone, fault, status):
-    assert "driver crashed" in die_compiling(phone, fault, status)
+def test_after_a_compiler_crash_the_plain_kernels_take_over(phone):
+    assert "driver crashed" in die_compiling(phone, "abort", -signal.SIGABRT)
     with phone.serve(env=phone.env) as daemon:
         now = api.status(daemon)
         assert now.kernels == "plain" and "driver crashed" in now.kernels_note
         assert api.upscale(daemon, photograph(8, 8)).shape == (16, 16)
+
+
+def test_a_compiler_that_calls_exit_is_not_held_against_the_kernels(phone):
+    said = die_compiling(phone, "exit", 1)
+    assert "disk" in said and str(phone.folder) in said and "crashed" not in said
+    with phone.serve() as daemon:
+        assert api.status(daemon).kernels == "cpu"
 
 
 def test_being_killed_while_compiling_is_not_held_against_the_kernels(phone):
