@@ -4,16 +4,12 @@
 #include <chrono>
 #include <optional>
 
+#include "thermal/headroom.h"
+
 namespace ebbscale::thermal {
 
 // A duration, or a time counted from the start of a run.
 using Seconds = std::chrono::duration<double>;
-
-// Android's headroom rises by 1 over this many degrees of skin temperature.
-inline constexpr double headroom_span_c = 30;
-
-// Android's thermal statuses. Throttling is a cap on the clock, or MODERATE and above.
-inline constexpr int status_none = 0, status_light = 1, status_moderate = 2, status_severe = 3;
 
 // The loss of the hottest sensor must not pass for cooling.
 inline std::optional<double> with_doubt(std::optional<double> celsius,
@@ -33,8 +29,7 @@ struct Reading {
   std::optional<double> skin_doubt_c;  // as for the GPU
 
   std::optional<double> headroom;           // higher is hotter; 1 is Android's SEVERE
-  std::optional<double> throttle_headroom;  // Android's lowest threshold of MODERATE or above
-  std::optional<double> light_headroom;     // its LIGHT one, at which some phones cap nothing
+  std::optional<double> throttle_headroom;  // the OS's threshold at which throttling starts
   std::optional<int> os_status;             // Android's, from 0 (NONE) to 6 (SHUTDOWN)
 
   std::optional<double> gpu_mhz;

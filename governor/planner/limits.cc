@@ -9,10 +9,7 @@ namespace {
 
 // What is assumed where the device does not say.
 constexpr double usual_throttle_headroom = 0.85;
-constexpr double usual_severe_c = 45;
 constexpr double lowest_assumed_c = 39;
-// A Pixel 7 starts to throttle at its LIGHT, 39 °C. Qualcomm's, at 36.5 °C, caps nothing.
-constexpr double lowest_light_c = 38;
 // Of the GPU's trip point: where a phone throttles, and where the die does by itself.
 constexpr double share_without_skin = 0.85;
 constexpr double share_with_skin = 0.97;
@@ -33,19 +30,18 @@ Limit lowered(const Limit& limit, std::optional<double> learnt_c, std::string_vi
 std::optional<double> Limits::observe(Seconds now, const thermal::Reading& reading) {
   if (now > settings_.learnt.until) settings_.learnt = {};
   if (reading.throttle_headroom) throttle_headroom_ = reading.throttle_headroom;
-  if (reading.light_headroom) light_headroom_ = reading.light_headroom;
   const auto skin_c = thermal::with_doubt(reading.skin_c, reading.skin_doubt_c);
   knows_skin_ = skin_c || reading.headroom;
   if (!reading.headroom) return skin_c;
   if (!skin_c) return celsius_at(*reading.headroom);
 
-  const double severe_c = *skin_c + (1 - *reading.headroom) * thermal::headroom_span_c;
+  const double severe_c = thermal::severe_c_from(*skin_c, *reading.headroom);
   severe_c_ = severe_c_ ? *severe_c_ + (severe_c - *severe_c_) / headroom_memory : severe_c;
   return skin_c;
 }
 
 double Limits::celsius_at(double headroom) const {
-  return severe_c_.value_or(usual_severe_c) - (1 - headroom) * thermal::headroom_span_c;
+  return thermal::skin_c_at(headroom, severe_c_.value_or(thermal::usual_severe_c));
 }
 
 std::optional<Limit> Limits::of(Part part) const {
@@ -57,13 +53,11 @@ Limit Limits::skin_limit() const {
   if (const auto celsius = settings_.skin_limit_c) {
     return {*celsius, "skin, from the config", *celsius};
   }
-  const bool light_binds = light_headroom_ && celsius_at(*light_headroom_) >= lowest_light_c;
-  const auto threshold = light_binds ? light_headroom_ : throttle_headroom_;
   const double assumed_c =
       std::min(std::max(celsius_at(usual_throttle_headroom), lowest_assumed_c), celsius_at(1));
-  const Limit limit =
-      threshold ? Limit{celsius_at(*threshold), "skin, from Android's threshold", lowest_skin_c}
-                : Limit{assumed_c, "skin, assumed", lowest_skin_c};
+  const Limit limit = throttle_headroom_ ? Limit{celsius_at(*throttle_headroom_),
+                                                 "skin, from Android's threshold", lowest_skin_c}
+                                         : Limit{assumed_c, "skin, assumed", lowest_skin_c};
   return lowered(limit, settings_.learnt.skin_c, "skin, learnt");
 }
 

@@ -40,7 +40,7 @@ class Limits {
   PlannerSettings settings_;
   bool knows_skin_ = false;
   std::optional<double> severe_c_;  // what the skin reads at a headroom of 1
-  std::optional<double> throttle_headroom_, light_headroom_;
+  std::optional<double> throttle_headroom_;
   std::array<std::optional<double>, 2> last_onset_c_;  // by Part
 };
 

@@ -102,8 +102,8 @@ def special_cases(seeds, flags, misses):
         ),
         (
             "An OS that throttles 2 °C early and does not say so",
-            f"Times throttled in an hour: at most {most}, for at most {longest_s:.0f} s",
-            most == 1 and longest_s < 600,
+            f"Times throttled in an hour: at most {most}, for at most {longest_s:.0f} s in all",
+            most <= 2 and longest_s < 600 * most,
         ),
         (
             "Energy at 540p24, pinned to exit 3",

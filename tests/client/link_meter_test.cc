@@ -55,6 +55,16 @@ TEST_CASE("replies that pile up while the client is stopped do not flatter the l
   CHECK(std::lround(meter.shortfall(fps).value_or(Shortfall{}).got_mb_per_s) == 40);
 }
 
+TEST_CASE("a link that keeps up only because frames are skipped is blamed too") {
+  LinkMeter meter;
+  for (int frame = 0; frame < 100; ++frame) {
+    const Instant due(Seconds(frame / fps));
+    meter.add(frame % 3 == 0 ? Trip{due, due, due + Seconds(0.1), {}, {}, frame_bytes}
+                             : Trip{.due = due, .sent = due, .skipped = true});
+  }
+  CHECK(std::lround(meter.shortfall(fps).value_or(Shortfall{}).got_mb_per_s) == 40);
+}
+
 TEST_CASE("a slow device's queue is not the link's time") {
   const Stream stream = Stream{.device_s = 0.2}.run();
   CHECK(std::lround(stream.meter.mb_per_s()) == 2000);

@@ -97,12 +97,12 @@ TEST_CASE("a frame that outlives its policy does not take the clock again") {
   ExperimentRun run({.policy = "none", .job = job}, thermal::Seconds(600));
   auto running = heat.admit(run);
   REQUIRE(!run.records().after(thermal::Seconds(-1), thermal::Seconds(120)).empty());
-  heat.set_clock(600);
+  heat.set_clock(0, 600);
   CHECK(kernel.asked() == LateKernel::original);
 
   running.reset();
   heat.begin_frame(job, {});
-  heat.set_clock(600);
+  heat.set_clock(0, 600);
   CHECK(kernel.asked() == LateKernel::Limits{600 * mhz, 600 * mhz});
 }
 

@@ -11,7 +11,7 @@ using namespace std::chrono_literals;
 struct Rig {
   // Runs the next frame for that long, and returns whose it was.
   StreamId run(std::chrono::milliseconds time) {
-    const StreamId id = scheduler.take_turn(now).value().spec->job.stream;
+    const StreamId id = scheduler.take_turn(false, now).value().spec->job.stream;
     scheduler.end_turn(id, {.outcome = {.gpu_time = time}}, now += time);
     return id;
   }
@@ -47,33 +47,68 @@ TEST_CASE_METHOD(Rig, "a resting stream waits, and says until when") {
   const StreamId id = scheduler.open({});
   CHECK(scheduler.next_turn() == Instant::max());
   add(id, 2);
-  CHECK(scheduler.take_turn(now).value().waiting.first);
+  CHECK(scheduler.take_turn(false, now).value().waiting.first);
   scheduler.end_turn(id, {.rest_until = now + 1s}, now);
   CHECK(scheduler.next_turn() == now + 1s);
-  CHECK_FALSE(scheduler.take_turn(now + 999ms));
-  CHECK_FALSE(scheduler.take_turn(now + 1s).value().waiting.first);
+  CHECK_FALSE(scheduler.take_turn(false, now + 999ms));
+  CHECK_FALSE(scheduler.take_turn(false, now + 1s).value().waiting.first);
 }
 
-TEST_CASE_METHOD(Rig, "a live frame on the heels of a dropped one is dated a period after it") {
+TEST_CASE_METHOD(Rig, "live frames and batch work have turns of their own") {
+  const StreamId batch = scheduler.open({}), live = scheduler.open({.job = {.fps = 30}});
+  add(batch, 1);
+  CHECK_FALSE(scheduler.take_turn(true, now));
+  add(live, 1);
+  CHECK(scheduler.take_turn(true, now).value().spec->job.stream == live);
+  CHECK(run(1ms) == batch);
+}
+
+TEST_CASE_METHOD(Rig, "live frames that never let up leave batch work a tenth of the time") {
+  int batch_steps = 0;
+  for (int step = 0; step < 10'000; ++step) {
+    const bool live = !scheduler.batch_is_starved();
+    scheduler.share_time(live, 4ms);
+    batch_steps += !live;
+  }
+  CHECK(batch_steps == Approx(1000).margin(10));
+}
+
+TEST_CASE_METHOD(Rig, "a live frame is dated by when it was due, until the delay proves lasting") {
+  const StreamId id = scheduler.open({.job = {.fps = 10}});
+  const auto waited = [&](std::chrono::milliseconds due, std::chrono::milliseconds on_the_way) {
+    const Instant read = now + due + on_the_way;
+    scheduler.add(id, {.due = due - 7h}, read);
+    return Milliseconds(read - scheduler.take_turn(true, read).value().waiting.arrival).count();
+  };
+  CHECK(waited(0ms, 9ms) == 0);
+  CHECK(waited(100ms, 5ms) == 0);
+  CHECK(waited(200ms, 5005ms) == Approx(5000));
+  CHECK(waited(300ms, 4905ms) == Approx(4900));
+  CHECK(waited(5300ms, 5ms) == 0);
+  CHECK(waited(6000ms, 305ms) == Approx(300));
+  CHECK(waited(7400ms, 305ms) == Approx(0).margin(1e-3));
+}
+
+TEST_CASE_METHOD(Rig, "with no due time, a frame on the heels of a dropped one is old too") {
   const auto [gap, dated] = GENERATE(std::pair{10ms, 100ms}, std::pair{30ms, 530ms});
   const StreamId id = scheduler.open({.job = {.fps = 10}});
   add(id, 1);
-  scheduler.take_turn(now);
+  scheduler.take_turn(true, now);
   scheduler.end_turn(id, {.skipped = true}, now + 500ms);
   scheduler.add(id, {}, now + 500ms + gap);
-  CHECK(scheduler.take_turn(now + 1s).value().waiting.arrival == now + dated);
+  CHECK(scheduler.take_turn(true, now + 1s).value().waiting.arrival == now + dated);
 }
 
 TEST_CASE_METHOD(Rig, "closing a stream drops its frames, even while one runs") {
   const StreamId closed = scheduler.open({}), other = scheduler.open({});
   add(closed, 3);
   add(other, 2);
-  scheduler.take_turn(now);
+  scheduler.take_turn(false, now);
   scheduler.close(closed);
   scheduler.end_turn(closed, {}, now);
   CHECK(scheduler.open_streams() == 1);
   CHECK(scheduler.take_all().size() == 2);
-  CHECK_FALSE(scheduler.take_turn(now));
+  CHECK_FALSE(scheduler.take_turn(false, now));
 }
 
 }  // namespace

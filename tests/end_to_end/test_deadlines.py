@@ -34,6 +34,8 @@ def test_a_frame_that_cannot_be_saved_leaves_at_a_nearer_exit(daemon):
     assert 0 < first.milestones[0].elapsed_ms < first.gpu_ms
     assert first.frame.pixels == replies(daemon, 1, 162, exit=first.exit)[0].frame.pixels
     assert [(reply.exit, reply.skipped) for reply in rest] == [(1, False)] * 2
+    assert first.reason_code == messages.REASON_LEFT_EARLY
+    assert rest[-1].reason_code == messages.REASON_TOO_SLOW
     assert "deadline" in rest[-1].exit_reason
 
     until(
@@ -112,10 +114,12 @@ def test_a_hot_skin_costs_depth_and_an_early_limit_outlives_the_daemon(tmp_path)
             replies(daemon, 10)
             return api.status()
 
-        until(status_at_work, lambda s: s.load > 0.05)
-        phone.write("class/kgsl/kgsl-3d0/thermal_pwrlevel", 1)
-        until(status_at_work, lambda s: s.throttled)
-        assert "cooling off" in api.upscale().exit_reason
+        for limit_c in (40.5, 37):
+            phone.write("class/kgsl/kgsl-3d0/thermal_pwrlevel", 0)
+            until(status_at_work, lambda s: s.load > 0.05 and not s.throttled)
+            phone.write("class/kgsl/kgsl-3d0/thermal_pwrlevel", 1)
+            assert until(status_at_work, lambda s: s.throttled).limit_c == limit_c
+            assert daemon.status()["reason_code"] == "cooling"
 
     phone.write("class/kgsl/kgsl-3d0/thermal_pwrlevel", 0)
     with Daemon(tmp_path, *state) as daemon:

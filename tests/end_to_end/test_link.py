@@ -7,7 +7,7 @@ import time
 
 import numpy as np
 import pytest
-from media import clip, with_grey_chroma, y4m
+from media import clip, luma, with_grey_chroma, y4m
 from programs import CLIENT, run
 from slow_link import SlowLink
 
@@ -46,6 +46,16 @@ def test_a_live_stream_on_a_slow_link_gives_both_rates_once(daemon, tmp_path, sh
     rates = {"needed_mb_per_s": float(needed), "got_mb_per_s": float(got)}
     assert summary["slow_link"] == pytest.approx(rates, abs=0.05)
     assert summary["frames"] == 15
+    assert summary["late_frames"] > 10
+    assert "USB" not in said  # the socket is local
+
+
+def test_a_slow_link_costs_frames_but_the_picture_goes_on(daemon, tmp_path, short_folder):
+    source = clip(tmp_path / "in.y4m", pattern="testsrc2=size=64x48:rate=50", seconds=4)
+    summary, said = through(SlowLink(short_folder, daemon, 0.2), source, "--live")
+    assert summary["skipped_frames"] > 100
+    assert COMPLAINT in said
+    assert len({picture.tobytes() for picture in luma(tmp_path / "out.y4m")[-100:]}) > 1
 
 
 def test_a_slow_device_is_not_taken_for_a_slow_link(daemon, tmp_path):

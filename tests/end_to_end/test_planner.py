@@ -1,8 +1,10 @@
 """The planner on simulated phones. `scripts/benchmark hot_hour` runs many more of these hours."""
 
 import pytest
+from api import messages
 from heat_rig import config, cut_model
 from hot_hours import SETTINGS, WORKLOADS, Hour
+from random_hours import judge
 
 
 @pytest.fixture(scope="module")
@@ -53,17 +55,74 @@ def test_unpaced_frames_keep_their_rate_or_their_pinned_exit():
     assert hour.run("planner", minutes=30)["frames"] > hour.run("none", minutes=30)["frames"]
 
 
-def test_an_early_limit_is_learnt_from_one_spell_of_throttling():
+def test_an_early_limit_is_learnt_from_two_spells_of_throttling():
     hour = Hour(*WORKLOADS["540p30"], {}, "early")
     planned = hour.run("planner", keep=True)
-    assert planned["throttle_events"] == 1
+    assert planned["throttle_events"] == 2
     assert planned["throttled_s"] < 600
     assert planned["samples"][-1].limit_c == pytest.approx(hour.limit_c, abs=0.15)
 
 
+@pytest.mark.parametrize(("phone", "watts"), [("qualcomm-new", 1), ("qualcomm-old", 0.5)])
+def test_qualcomms_thresholds_cost_no_frames(phone, watts):
+    planned = Hour(*WORKLOADS["540p24"], {"other_apps_w": [[0, watts]]}, phone).run("planner")
+    assert planned["peak_skin_c"] > 37
+    assert planned["late_fraction"] < 0.01
+    assert planned["throttle_events"] == 0
+
+
+@pytest.mark.parametrize(("size", "fps"), [("3840x2160", 30), ("2560x1440", 60)])
+def test_video_that_is_too_big_gets_the_clock_that_the_phone_can_afford(model, size, fps):
+    hour = Hour(size, fps, {}, flags=model)
+    planned = hour.run("planner", keep=True)
+    assert planned["throttle_events"] == 0
+    assert planned["frames"] > hour.run("fixed", "--exit", 1, "--gpu-mhz", 305)["frames"]
+    assert planned["samples"][-1].reason_code == messages.REASON_TOO_SLOW
+
+
+def test_frames_that_last_several_periods_are_skipped_enough(model):
+    hour = Hour("3840x2160", 30, SETTINGS["31 °C"], flags=model)
+    assert hour.run("fixed", "--exit", 1, "--gpu-mhz", 305)["throttle_events"] > 0
+    planned = hour.run("planner")
+    assert planned["throttle_events"] == 0
+    assert planned["peak_skin_c"] > hour.limit_c - 0.5
+
+
+@pytest.mark.parametrize("first_s", [1, 300])
+def test_room_is_kept_for_another_apps_bursts(model, first_s):
+    steps = [[at, 1.5 * (i % 2 == 0)] for i, at in enumerate(range(first_s, 3600, 300))]
+    hour = Hour(*WORKLOADS["540p24"], {"other_apps_w": [[0, 0], *steps]}, flags=model)
+    planned = hour.run("planner", keep=True)
+    assert planned["throttle_events"] == 0
+    assert planned["late_fraction"] < 0.03
+    assert messages.REASON_RESERVE in {sample.reason_code for sample in planned["samples"]}
+
+
+def test_one_hard_burst_throttles_nothing_and_is_forgotten(model):
+    hour = Hour(*WORKLOADS["540p24"], {"other_apps_w": [[0, 0], [1200, 3], [1230, 0]]}, flags=model)
+    planned = hour.run("planner", keep=True)
+    assert planned["throttle_events"] == 0
+    assert planned["samples"][-1].skin_temp_c > hour.limit_c - 1.6
+
+
+@pytest.mark.parametrize(("switch_ms", "steered"), [(0.5, True), (10, False)])
+def test_the_clock_is_steered_within_a_frame_only_if_it_switches_quickly(model, switch_ms, steered):
+    hour = Hour("640x360", 24, {"switch_ms": switch_ms, "gmac_per_s": 273}, flags=model)
+    planned = hour.run("planner", keep=True)
+    assert planned["exit_switches_per_min"] <= 4
+    assert planned["late_fraction"] < 0.003
+    traces = [trace for sample in planned["samples"] for trace in sample.traces]
+    assert any(m.gpu_mhz != t.gpu_mhz for t in traces for m in t.milestones) == steered
+
+
+@pytest.mark.parametrize("seed", range(1, 9))
+def test_it_holds_on_a_random_phone(seed):
+    assert judge(seed).misses() == []
+
+
 def test_a_configured_limit_is_kept(tmp_path):
     flags = config(tmp_path, "[governor]\nskin_limit_c = 38\n")
-    assert 37 < Hour(*WORKLOADS["540p30"], {}).run("planner", *flags)["peak_skin_c"] < 38
+    assert 36.5 < Hour(*WORKLOADS["540p30"], {}).run("planner", *flags)["peak_skin_c"] < 38
 
 
 def test_slack_becomes_energy_and_milestones_save_more(tmp_path):

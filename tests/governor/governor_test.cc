@@ -52,7 +52,7 @@ TEST_CASE("atm is cautious when a sensor fails, but not when there never was one
   for (const Plan& plan : {atm({}, {}), AtmPolicy().plan(job_with(5), {.reading = {95}})}) {
     CHECK(plan.exit == 5);
     CHECK(!plan.manages_heat);
-    CHECK(plan.reason.starts_with("not managing heat"));
+    CHECK(plan.reason.text.starts_with("not managing heat"));
   }
 }
 
@@ -65,6 +65,19 @@ TEST_CASE("none ignores heat, and a pinned exit overrides any policy") {
     job.pinned_exit = 3;
     CHECK(governor.begin_frame(job, Seconds(0)).exit == 3);
   }
+}
+
+TEST_CASE("a paused frame ends under the policy that planned it, whatever began meanwhile") {
+  Governor governor(make_policy("planner", {.clocks_mhz = {300, 600}}), {});
+  Job paused = job_with(5), live = paused;
+  paused.asked_deadline = Seconds(1);
+  live.stream = 1;
+  const Plan plan = governor.begin_frame(paused, Seconds(0));
+  governor.set_policy(make_policy("none"));
+  governor.begin_frame(live, Seconds(0));
+  CHECK(governor.plan_stands(live.stream));
+  CHECK(!governor.plan_stands(paused.stream));
+  CHECK(plan.pace.value().clocks.fastest() == 600);
 }
 
 TEST_CASE("the slope is that of the last 15 samples") {

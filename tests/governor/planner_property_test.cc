@@ -57,6 +57,7 @@ void disturb(Dice& dice, thermal::Reading& reading, const std::vector<double>& t
   disturb(dice, reading.headroom, 0, 1.5);
   disturb(dice, reading.throttle_headroom, 0.5, 1);
   disturb(dice, reading.gpu_mhz, 0, 1000);
+  if (dice.chance(0.1)) reading.gpu_floor_mhz = dice.real(0, 1000);
   if (dice.chance(0.1)) reading.gpu_lost = !reading.gpu_c;
   if (dice.chance(0.1)) reading.throttled = dice.chance(0.3);
   if (dice.chance(0.1)) reading.os_status = dice.one_of({0, 0, 0, 1, 3, 6});
@@ -80,6 +81,7 @@ FrameOutcome run_frame(Dice& dice, const Job& job, const Plan& plan) {
   Seconds time(span_s);
   for (; milestones.more(); time += Seconds(span_s * dice.real(0, 2))) milestones.pass(time, time);
   FrameOutcome outcome{.gpu_time = time, .total_time = time, .kernel_time = time};
+  if (dice.chance(0.9)) outcome.shown_mhz = dice.chance(0.9) ? 100 : dice.real(1, 1000);
   milestones.report(outcome);
   return outcome;
 }

@@ -165,6 +165,27 @@ TEST_CASE_METHOD(StreamRig,
   CHECK((picture == remembering));
 }
 
+TEST_CASE_METHOD(HistoryRig, "launches made a few rows at a time give the same pixels") {
+  const Network network = network_of(GENERATE("plain", "cpu", "gpu"), graph_with_history(random));
+  const FrameFormat format{43, 203, Layout::yuv420};
+  const Scene scene(random, format);
+  Lane lane(device), other_lane(device);
+  Session whole(lane, network, format), in_parts(other_lane, network, format);
+  for (const int exit : {1, 2, 3}) {
+    const Pixels frame = scene.view(0.3F * exit, 4.6F * exit);
+    FramePass pass(in_parts, exit);
+    pass.upload(0, std::span(frame).first(1000));
+    pass.upload(1000, std::span(frame).subspan(1000));
+    while (pass.remaining() > 0) pass.enqueue_rows(exit * 3);
+    CHECK(pass.events().size() > 3 * pass.launches().size());
+    Pixels picture;
+    const auto append = [&](auto part) { picture.insert(picture.end(), part.begin(), part.end()); };
+    pass.download(0, 777, append);
+    pass.download(777, format.doubled().bytes() - 777, append);
+    CHECK((picture == whole.upscale(exit, frame)));
+  }
+}
+
 TEST_CASE_METHOD(HistoryRig, "history in strips gives the same pixels") {
   const Network network = network_of(GENERATE("plain", "cpu", "gpu"), graph_with_history(random));
   const FrameFormat format{43, 203, Layout::yuv420};

@@ -399,6 +399,24 @@ TEST_CASE("Android's status, headroom and first threshold reach the reading") {
   CHECK(android.threshold_requests == 1);
 }
 
+TEST_CASE("Qualcomm's LIGHT, at 36.5 °C, is neither throttling nor the limit") {
+  auto& android = fresh_android();
+  android.thresholds = {{{NAN, 0}, {0.667F, 1}, {0.783F, 2}, {1.0F, 3}}};
+  android.status = 1;
+  const Reading reading = Sysfs().sensors(ANDROID_15_LIBRARY).read(true);
+  CHECK(reading.throttled == false);
+  CHECK(reading.throttle_headroom == 0.783F);
+}
+
+TEST_CASE("Android is asked each second only while frames run or someone watches") {
+  auto& android = fresh_android();
+  auto sensors = Sysfs().sensors(ANDROID_15_LIBRARY);
+  const auto [busy, watching, requests] =
+      GENERATE(table<bool, bool, int>({{false, false, 2}, {true, false, 60}, {false, true, 60}}));
+  for (int second = 0; second < 60; ++second) CHECK(sensors.read(busy, watching).headroom == 0.5);
+  CHECK(android.status_requests == requests);
+}
+
 TEST_CASE("with a headroom of NaN, status 0 is not taken for cool") {
   fresh_android().headroom = NAN;
   auto sensors = Sysfs().sensors(ANDROID_15_LIBRARY);
@@ -428,7 +446,7 @@ TEST_CASE("thresholds that Android does not have are asked for rarely") {
   auto& android = fresh_android();
   android.has_thresholds = false;
   AndroidThermal thermal(ANDROID_15_LIBRARY);
-  for (int second = 0; second < 100; ++second) CHECK(!thermal.poll().throttle_headroom);
+  for (int second = 0; second < 100; ++second) CHECK(!thermal.poll().thresholds.higher);
   CHECK(android.threshold_requests == 2);
 }
 

@@ -113,17 +113,29 @@ TEST_CASE("the OS throttles at one skin temperature and lets go at a lower one")
   CHECK(phone.truth().throttled.count() == Approx(phone.now().count() - first_s).margin(0.05));
 }
 
-TEST_CASE("a frame takes the longer of its CPU and GPU times, or their sum") {
+TEST_CASE("a frame takes the longer of its CPU and GPU times, or their sum, after its copies") {
   PhoneSpec spec = noiseless_phone();
   const auto [serial, gpu_s, total_s] = GENERATE(
-      table<bool, double, double>({{false, 0.1, 0.1}, {false, 0.001, 0.004}, {true, 0.1, 0.104}}));
+      table<bool, double, double>({{false, 0.1, 0.1}, {false, 0.001, 0.003}, {true, 0.1, 0.103}}));
+  const auto [pixels, copies_s] = GENERATE(table<int, double>({{0, 0}, {5'000'000, 0.01}}));
   spec.cpu.serial = serial;
   SimulatedPhone phone(spec, 1);
-  phone.start_frame();
+  phone.start_frame(pixels);
   phone.add_work(93e9 * gpu_s);
   const auto cost = phone.run_until(Seconds(1)).value();
-  CHECK(phone.now().count() == Approx(total_s));
-  CHECK(cost.joules == Approx(5.46 * gpu_s + 1.2 * 0.004));
+  CHECK(phone.now().count() == Approx(copies_s + total_s));
+  CHECK(cost.lead.count() == Approx(copies_s + (serial ? 0.003 : 0)));
+  CHECK(cost.joules == Approx(5.46 * gpu_s + 1.2 * (0.003 + copies_s)));
+}
+
+TEST_CASE("a LIGHT below the throttling point is a status, and caps nothing") {
+  PhoneSpec spec = load_phone_spec(EBBSCALE_SOURCE_DIR "/configs/phones/qualcomm-new.toml");
+  const auto [skin_c, status] = GENERATE(table<double, int>({{36, 0}, {37, 1}, {41, 2}, {47, 3}}));
+  spec.thermal.start_c.fill(skin_c);
+  const Reading reading = SimulatedPhone(spec, 1).read();
+  CHECK(reading.os_status == status);
+  CHECK(reading.throttled == (status >= 2));
+  CHECK(skin_c_at(reading.throttle_headroom.value(), 46.5) == Approx(40));
 }
 
 TEST_CASE("a new clock takes effect after the switching time") {
@@ -165,6 +177,7 @@ TEST_CASE("a phone that cannot exist is refused by its key") {
       {"[[0, 25.0]]", "[[0, 25], [9, 1], [8, 1]]", "thermal.ambient_c must be in order"},
       {"[1.24, ", "[", "gpu.busy_w must have one value for each"},
       {"38.6", "41", "os.release_skin_c must be below"},
+      {"[os]", "[os]\nlight_skin_c = 41", "os.light_skin_c must not be above"},
       {"jitter = 0.03", "jitter = 3", "gpu.jitter must be at most"},
       {"switch_ms = 0.5", "", "gpu.switch_ms is missing"},
   }));

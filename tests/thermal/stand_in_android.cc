@@ -33,6 +33,7 @@ int AThermal_getCurrentThermalStatus(Manager* manager) {
   // The service hangs for as long as this file exists.
   const char* hang_file = std::getenv("STAND_IN_HANG_FILE");
   while (hang_file != nullptr && access(hang_file, F_OK) == 0) usleep(10'000);
+  ++stand_in_android.status_requests;
   const bool connected = manager->service_generation == stand_in_android.service_generation;
   return connected ? stand_in_android.status : -1;
 }

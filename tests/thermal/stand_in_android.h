@@ -20,6 +20,7 @@ struct StandInAndroid {
   std::array<Threshold, 4> thresholds = {{{NAN, 0}, {0.8F, 1}, {0.933F, 2}, {1.0F, 3}}};
 
   int live_managers = 0;
+  int status_requests = 0;
   int threshold_requests = 0;
 };
 

@@ -5,8 +5,6 @@
 #include <cmath>
 #include <span>
 
-#include "thermal/reading.h"
-
 namespace ebbscale::thermal {
 namespace {
 
@@ -46,14 +44,11 @@ AndroidThermal::State AndroidThermal::poll() {
   if (!std::isfinite(headroom) || headroom < 0) {
     return {.status = status, .fault = "Android reports no thermal headroom"};
   }
-  if (!throttle_headroom_ && polls_until_asking_-- == 0) {
+  if (!known_.light && !known_.higher && polls_until_asking_-- == 0) {
     read_thresholds();
     polls_until_asking_ = polls_between_threshold_requests;
   }
-  return {.status = status,
-          .headroom = headroom,
-          .throttle_headroom = throttle_headroom_,
-          .light_headroom = light_headroom_};
+  return {.status = status, .headroom = headroom, .thresholds = known_};
 }
 
 void AndroidThermal::read_thresholds() {
@@ -62,7 +57,7 @@ void AndroidThermal::read_thresholds() {
   if (thresholds_ == nullptr || thresholds_(manager_.get(), &thresholds, &count) != 0) return;
   for (const auto [headroom, status] : std::span(thresholds, count)) {
     if (status <= status_none || !std::isfinite(headroom) || headroom <= 0) continue;
-    auto& lowest = status == status_light ? light_headroom_ : throttle_headroom_;
+    auto& lowest = status == status_light ? known_.light : known_.higher;
     if (!lowest || headroom < *lowest) lowest = headroom;
   }
 }

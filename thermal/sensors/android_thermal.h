@@ -5,6 +5,8 @@
 #include <optional>
 #include <string>
 
+#include "thermal/headroom.h"
+
 namespace ebbscale::thermal {
 
 // Android's thermal API, opened at run time: the library is absent elsewhere, and its functions
@@ -14,8 +16,7 @@ class AndroidThermal {
   struct State {
     std::optional<int> status;
     std::optional<double> headroom;
-    std::optional<double> throttle_headroom;  // as Reading has these two
-    std::optional<double> light_headroom;
+    Thresholds thresholds;
     std::string fault;  // empty if all is well, or there is no library
   };
 
@@ -39,7 +40,7 @@ class AndroidThermal {
   float (*headroom_)(Manager*, int forecast_s);
   int (*thresholds_)(Manager*, const Threshold**, std::size_t*);
   std::unique_ptr<Manager, void (*)(Manager*)> manager_;
-  std::optional<double> throttle_headroom_, light_headroom_;
+  Thresholds known_;
   int polls_until_asking_ = 0;
 };
 

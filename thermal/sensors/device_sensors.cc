@@ -31,6 +31,10 @@ Reading DeviceSensors::read(bool busy, bool watching) {
     reads_until_polling_ = reads_between_idle_polls;
   }
   const AndroidThermal::State& android = android_state_;
+  if (!throttle_headroom_ && android.headroom) {
+    throttle_headroom_ = android.thresholds.throttling(
+        skin.celsius ? severe_c_from(*skin.celsius, *android.headroom) : usual_severe_c);
+  }
 
   report_ = {.gpu_sensors = gpu.used, .skin_sensors = skin.used, .faults = gpu.faults};
   report_.faults.insert(report_.faults.end(), skin.faults.begin(), skin.faults.end());
@@ -47,8 +51,7 @@ Reading DeviceSensors::read(bool busy, bool watching) {
           .skin_c = skin.celsius,
           .skin_doubt_c = skin.doubt_c,
           .headroom = android.headroom,
-          .throttle_headroom = android.throttle_headroom,
-          .light_headroom = android.light_headroom,
+          .throttle_headroom = android.headroom ? throttle_headroom_ : std::nullopt,
           .os_status = android.status,
           .gpu_mhz = clock.mhz,
           .gpu_cap_mhz = clock.cap_mhz,

@@ -40,6 +40,7 @@ class DeviceSensors {
   GpuClock clock_;
   AndroidThermal android_;
   AndroidThermal::State android_state_;
+  std::optional<double> throttle_headroom_;  // chosen once, so that noise cannot move it
   int reads_until_polling_ = 0;
   SensorReport report_;
 };

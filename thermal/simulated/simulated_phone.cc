@@ -43,8 +43,9 @@ Reading SimulatedPhone::read() {
                   .gpu_cap_mhz = spec_.gpu.steps[cap()].mhz,
                   .throttled = throttled_};
   if (spec_.os.reports_thresholds) {
-    reading.throttle_headroom = headroom_at(spec_.os.throttle_skin_c);
-    if (spec_.os.light_skin_c) reading.light_headroom = headroom_at(*spec_.os.light_skin_c);
+    Thresholds thresholds{.higher = headroom_at(spec_.os.throttle_skin_c)};
+    if (spec_.os.light_skin_c) thresholds.light = headroom_at(*spec_.os.light_skin_c);
+    reading.throttle_headroom = thresholds.throttling(spec_.os.severe_skin_c);
   }
   return reading;
 }
