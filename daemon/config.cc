@@ -6,6 +6,7 @@
 #include <span>
 
 #include "daemon/folders.h"
+#include "kernels/system/platform.h"
 #include "proto/limits.h"
 #include "thermal/sensors/device_profile.h"
 #include "thermal/toml_file.h"
@@ -14,6 +15,9 @@ namespace ebbscale::daemon {
 namespace {
 
 using thermal::TomlFile;
+
+// A phone's GPU takes its memory from the user's apps.
+constexpr std::size_t phone_arena_bytes = std::size_t{128} << 20;
 
 constexpr std::array<std::string_view, 4> log_levels{"debug", "info", "warning", "error"};
 
@@ -103,6 +107,7 @@ void read_planner(const TomlFile& toml, Config& config) {
 Config load_config(const std::filesystem::path& file) {
   Config config;
   config.kernels.state_dir = default_state_dir();
+  if (kernels::on_android()) config.kernels.arena_bytes = phone_arena_bytes;
   for (const std::string name : {"video", "clean"}) {
     config.models.push_back({name, shipped_files() / "models" / (name + ".onnx")});
   }

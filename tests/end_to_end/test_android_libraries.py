@@ -8,6 +8,7 @@ from pathlib import Path
 import api
 import numpy as np
 import pytest
+from heat_rig import config
 from onnx_models import photograph
 from programs import BUILD, DAEMON, Daemon, preloading, run
 
@@ -63,6 +64,25 @@ def test_a_phone_serves_the_same_pixels_and_logs_to_logcat(short_folder, daemon)
         f"I/ebbscaled: listening on {on_phone.address}\n" in (short_folder / "logcat").read_text()
     )
     assert f"info: listening on {on_phone.address}\n" in on_phone.log.read_text()
+
+
+def test_a_phone_takes_less_memory_unless_told_and_still_runs_the_largest_frame(
+    short_folder: Path,
+) -> None:
+    env = phone(short_folder, ROUTES["libOpenCL.so, by dlopen"])
+    luma = np.random.default_rng(1).integers(0, 256, (2304, 4096), np.uint8)
+
+    def serve(*flags: object) -> tuple[np.ndarray, int]:
+        with Daemon(short_folder, *STATE, *flags, env=env) as on_phone:
+            doubled = api.upscale(on_phone, luma[:1080, :1920], exit=5)
+            status = Path(f"/proc/{on_phone.process.pid}/status").read_text()
+            assert api.upscale(on_phone, luma, exit=2).shape == (4608, 8192)
+        return doubled, int(status.split("VmRSS:")[1].split()[0]) // 1024
+
+    in_strips, small_mb = serve()
+    whole, large_mb = serve(*config(short_folder, "kernels.arena_mb = 512"))
+    assert large_mb - small_mb > 100
+    assert np.array_equal(in_strips, whole)
 
 
 def test_without_a_vendors_library_the_icd_loader_is_not_used_and_the_error_lists_all(tmp_path):
