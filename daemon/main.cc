@@ -109,7 +109,7 @@ void add_sysfs_root(CLI::App& command, Flags& flags) {
       ->type_name("DIR");
 }
 
-void add_serve(CLI::App& app, Flags& flags) {
+void add_serve(CLI::App& app, Flags& flags, ServeOptions& options) {
   CLI::App& command = add_command(app, "serve", "Serve frames over gRPC until stopped",
                                   "ebbscaled serve --listen unix:/run/ebbscale.sock");
   command.add_option("--listen", flags.listen, "unix:PATH or unix-abstract:NAME")
@@ -126,7 +126,15 @@ void add_serve(CLI::App& app, Flags& flags) {
       ->needs("--phone")
       ->type_name("N");
   command.add_flag("--private", flags.is_private, "For one client: set no clocks, log only errors");
-  command.callback([&] { serve(configure(flags)); });
+  command
+      .add_option("--ready-file", options.ready_file,
+                  "Create this file once the start has succeeded")
+      ->type_name("FILE");
+  command
+      .add_option("--secret-file", options.secret_file,
+                  "Write here the secret that proves this daemon through adb")
+      ->type_name("FILE");
+  command.callback([&] { serve(configure(flags), options); });
 }
 
 void add_restore(CLI::App& app, Flags& flags) {
@@ -239,7 +247,8 @@ int run(int argc, char** argv) {
   app.add_option("--device", flags.device, "Part of an OpenCL device's or platform's name")
       ->type_name("NAME");
 
-  add_serve(app, flags);
+  ServeOptions serve_options;
+  add_serve(app, flags, serve_options);
   add_restore(app, flags);
   BenchOptions bench_options;
   add_bench(app, flags, bench_options);

@@ -42,7 +42,7 @@ Survey Survey::parse(const std::vector<std::string>& lines) {
                 .manager = facts["manager"],
                 .manager_has_initrc = facts.contains("initrc"),
                 .has_root_state = facts.contains("root_state"),
-                .known_to_init = method_named(facts["ebbscale.route"])};
+                .known_to_init = method_named(facts["ebbscale.init_route"])};
   for (const InstallMethod method : methods) {
     if (facts.contains(fmt::format("installed.{}", name_of(method))))
       survey.installed.push_back(method);

@@ -53,11 +53,12 @@ struct Connection::Channel {
   bool stopping() const { return cancelled || interrupted(); }
 
   template <class Request, class Reply>
-  grpc::Status call(Method<Request, Reply> method, Reply& reply) const {
+  grpc::Status call(Method<Request, Reply> method, Reply& reply,
+                    const Request& request = {}) const {
     grpc::ClientContext context;
     context.set_deadline(std::chrono::system_clock::now() + 15s);
     const Canceller canceller(context, [this] { return stopping(); });
-    grpc::Status result = (*stub.*method)(&context, {}, &reply);
+    grpc::Status result = (*stub.*method)(&context, request, &reply);
     if (stopping()) throw Interrupted();
     return result;
   }
@@ -128,6 +129,16 @@ Connection::Connection(Connection&&) noexcept = default;
 Connection::~Connection() = default;
 
 const std::string& Connection::description() const { return channel_->description; }
+
+std::optional<std::string> Connection::prove(const std::string& challenge) const {
+  v1::Challenge request;
+  request.set_nonce(challenge);
+  v1::Proof proof;
+  const auto code = channel_->call(&v1::Upscaler::Stub::Prove, proof, request).error_code();
+  if (code == grpc::OK) return proof.hmac_sha256();
+  if (code == grpc::UNIMPLEMENTED || code == grpc::FAILED_PRECONDITION) return "";
+  return std::nullopt;
+}
 
 std::optional<std::string> Connection::version() const {
   v1::Status status;

@@ -40,6 +40,8 @@ class Connection {
 
   // "the daemon at unix:/run/x", "the daemon on phone 9A271FFAZ", "a private daemon".
   const std::string& description() const;
+  // The answer to a challenge: empty if the peer has none, and absent if nothing answers.
+  std::optional<std::string> prove(const std::string& challenge) const;
   // Absent if no daemon answers.
   std::optional<std::string> version() const;
   v1::Status status() const;

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "client/adb/devices.h"
+#include "client/rpc/phone_daemon.h"
 #include "client/system/interrupt.h"
 #include "client/terminal/messages.h"
 #include "proto/ebbscale.pb.h"
@@ -36,20 +37,9 @@ Connection at_address(const std::string& address) {
                   address, std::strerror(errno)));
 }
 
-// Absent if no daemon answers there. Throws if it is of another version than this client.
-std::optional<Connection> try_phone(const Phone& phone) {
-  Connection connection(phone.open_tunnel(), "the daemon on " + phone.name(), {.phone = phone});
-  const std::optional<std::string> version = connection.version();
-  if (!version) return std::nullopt;
-  if (*version == EBBSCALE_VERSION) return connection;
-  throw std::runtime_error(fmt::format(
-      "version mismatch: {} is {}, and this client is {}; run `ebbscale deploy` to replace it",
-      connection.description(), *version, EBBSCALE_VERSION));
-}
-
 Connection on_phone(const std::string& serial) {
   const Phone phone(choose_device(serial));
-  if (auto connection = try_phone(phone)) return std::move(*connection);
+  if (auto connection = connect_to_phone(phone)) return std::move(*connection);
   phone.check_link();
   throw std::runtime_error(fmt::format(
       "no daemon answers on {}; `ebbscale deploy` installs one, `ebbscale start` starts it, and "
@@ -77,7 +67,7 @@ std::optional<Connection> try_only_phone() {
   std::vector<std::string> serving;
   for (const std::string& serial : glance_at_devices()) {
     try {
-      auto connection = try_phone(Phone(serial));
+      auto connection = connect_to_phone(Phone(serial));
       if (!connection) continue;
       found.emplace(std::move(*connection));
       serving.push_back(serial);

@@ -13,6 +13,7 @@ module=/data/adb/modules/ebbscale
 root_state=/data/adb/ebbscale
 trial=/data/local/tmp/ebbscale
 system_rc=/system/etc/init/ebbscaled.rc
+secret=/data/local/tmp/ebbscale.secret
 
 fail() {
   printf '%s\n' "$*" >&2
@@ -21,7 +22,7 @@ fail() {
 
 survey() {
   for name in ro.product.model ro.build.version.release ro.product.cpu.abilist ro.build.type \
-    ro.boot.veritymode ebbscale.route; do
+    ro.boot.veritymode ebbscale.init_route; do
     printf '%s=%s\n' $name "$(getprop $name)"
   done
   echo "uid=$(id -u)"
@@ -41,9 +42,12 @@ survey() {
   return 0
 }
 
-# The service. init runs it if it read this route's .rc at boot, and keep_running.sh does otherwise.
+# The service is keep_running.sh. init starts it if it read this route's .rc at boot, and this script
+# does otherwise. An earlier release's .rc sets another property: its service is only ever stopped.
 
-under_init() { [ "$(getprop ebbscale.route)" = "$route" ]; }
+under_init() { [ "$(getprop ebbscale.init_route)" = "$route" ]; }
+
+init_runs_it() { [ "$route" != trial ] && [ "$(getprop init.svc.ebbscaled stopped)" != stopped ]; }
 
 # Prints the pid in a file, unless that process has ended and left its number to another.
 live_pid() {
@@ -51,15 +55,8 @@ live_pid() {
     xargs -0 2>/dev/null <"/proc/$pid/cmdline" | grep -qF "$daemon " && echo "$pid"
 }
 
-daemon_pid() {
-  if under_init; then getprop init.svc_debug_pid.ebbscaled; else live_pid daemon.pid; fi
-}
-
-# In init's words: running, stopping, restarting or stopped.
 phase() {
-  if under_init; then
-    getprop init.svc.ebbscaled stopped
-  elif live_pid daemon.pid >/dev/null; then
+  if live_pid daemon.pid >/dev/null; then
     echo running
   elif [ -f "$state/daemon.pid" ] && live_pid loop.pid >/dev/null; then
     echo restarting
@@ -85,15 +82,18 @@ within() {
   done
 }
 
-# Whether the daemon is up, or has died since first seen. init may restart it between two looks.
+# Whether the daemon is up, or has died since first seen. It may be restarted between two looks.
 settled() {
-  current=$(daemon_pid)
-  listening || is restarting || [ "${first:=$current}" != "$current" ]
+  read -r current <"$state/daemon.pid"
+  listening || [ ! -e "/proc/${first:=$current}" ]
 }
 
 # Returns 1, with the cause in $said, if the clocks could not be restored.
 stop_service() {
-  if under_init; then setprop ctl.stop ebbscaled; fi
+  if init_runs_it; then
+    setprop ctl.stop ebbscaled
+    within 20 not init_runs_it
+  fi
   if loop=$(live_pid loop.pid); then
     kill -s TERM -- "-$loop"
     within 10 not live_pid loop.pid >/dev/null
@@ -102,15 +102,18 @@ stop_service() {
     kill -s TERM "$child" 2>/dev/null
     within 10 is stopped || kill -s KILL "$child"
   fi
-  within 20 is stopped || fail "the daemon does not end, even when killed; reboot the phone"
+  if init_runs_it || ! within 20 is stopped; then
+    fail "the daemon does not end, even when killed; reboot the phone"
+  fi
   rm -f "$state/loop.pid" "$state/daemon.pid"
+  listening || rm -f $secret
   [ -x "$daemon" ] || return 0
   said=$("$daemon" restore --state-dir "$state" 2>&1)
 }
 
 # Sets $cause if it fails.
 try_to_start() {
-  is running && listening && return 0
+  is running && listening && [ -e $secret ] && return 0
   stop_service
   if listening; then
     cause="another program holds the socket @ebbscale; stop it, or reboot the phone"
@@ -124,7 +127,7 @@ try_to_start() {
       >/dev/null 2>&1 9<&- &
   fi
   first=
-  if ! within 30 not is stopped; then
+  if ! within 30 test -s "$state/daemon.pid"; then
     cause="the service did not start; look for ebbscaled in \`adb logcat -b all\`"
   elif ! within 600 settled; then
     cause="the daemon is not ready after 10 minutes; see \`ebbscale logs\`"
@@ -237,7 +240,7 @@ install_files() {
   if [ "$route" = init ]; then cp "$work/new/share/ebbscale/configs/android/ebbscaled.rc" "$work/new"; fi
 
   was_running=no
-  is running && was_running=yes
+  if is running || init_runs_it; then was_running=yes; fi
   stop_service
   if said=$(each_place put_new 2>&1); then
     register

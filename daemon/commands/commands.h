@@ -5,8 +5,12 @@
 
 namespace ebbscale::daemon {
 
+struct ServeOptions {
+  std::string ready_file, secret_file;  // empty if not given
+};
+
 // Runs until SIGINT or SIGTERM.
-void serve(const Config& config);
+void serve(const Config& config, const ServeOptions& options);
 // Puts back the clocks that a killed daemon left set.
 void restore(const Config& config);
 

@@ -4,8 +4,10 @@
 #include "daemon/commands/commands.h"
 #include "daemon/heat/job.h"
 #include "daemon/rpc/listener.h"
+#include "daemon/rpc/secret.h"
 #include "daemon/rpc/server.h"
 #include "daemon/stop_signals.h"
+#include "kernels/system/stamped_file.h"
 
 namespace ebbscale::daemon {
 namespace {
@@ -38,7 +40,7 @@ Loaded load(const Config& config) {
 
 }  // namespace
 
-void serve(const Config& config) {
+void serve(const Config& config, const ServeOptions& options) {
   StopSignals stop_signals;
   const ClaimedSocket socket{proto::SocketAddress(config.listen)};
   recover_clocks(config);
@@ -50,8 +52,10 @@ void serve(const Config& config) {
                     TableFile(config.kernels.state_dir, runtime.device().info()));
   Courier courier;
   Engine engine(runtime.make_lane(), launcher, *heat, config.hang_timeout);
+  const Secret secret(socket, options.secret_file);
   Server server({runtime.device().info(), models, engine, launcher, *heat}, courier,
-                config.stall_timeout);
+                config.stall_timeout, secret.text());
+  if (!options.ready_file.empty()) kernels::replace_file(options.ready_file, "");
   const Listener listener(socket, config.allowed_uids, [&](proto::Descriptor connection) {
     server.adopt(std::move(connection));
   });

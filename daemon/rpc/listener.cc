@@ -14,9 +14,6 @@
 namespace ebbscale::daemon {
 namespace {
 
-constexpr uid_t root_uid = 0;
-constexpr uid_t android_shell_uid = 2000;  // elsewhere it is somebody's ordinary account
-
 [[noreturn]] void cannot_listen(const proto::SocketAddress& address) {
   if (errno == EADDRINUSE || errno == EWOULDBLOCK) {
     throw std::runtime_error(address.text() +

@@ -11,6 +11,9 @@
 
 namespace ebbscale::daemon {
 
+inline constexpr uid_t root_uid = 0;
+inline constexpr uid_t android_shell_uid = 2000;  // elsewhere it is somebody's ordinary account
+
 // An address that this process alone holds. Nobody can connect until a Listener starts.
 class ClaimedSocket {
  public:
@@ -20,6 +23,7 @@ class ClaimedSocket {
   ClaimedSocket& operator=(const ClaimedSocket&) = delete;
   ~ClaimedSocket();
 
+  const proto::SocketAddress& address() const { return address_; }
   int fd() const { return socket_.get(); }
 
  private:

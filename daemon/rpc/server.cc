@@ -18,6 +18,7 @@
 #include "daemon/rpc/upscale_calls.h"
 #include "proto/ebbscale.grpc.pb.h"
 #include "proto/limits.h"
+#include "proto/proof.h"
 
 namespace ebbscale::daemon {
 namespace {
@@ -49,8 +50,9 @@ void send_samples(const Heat& heat, const grpc::ServerContext& context,
 
 class Service : public v1::Upscaler::WithCallbackMethod_Upscale<v1::Upscaler::Service> {
  public:
-  Service(const Served& served, Courier& courier, governor::Seconds stall_timeout)
-      : served_(served), calls_(served, courier, stall_timeout) {}
+  Service(const Served& served, Courier& courier, governor::Seconds stall_timeout,
+          std::string secret)
+      : served_(served), calls_(served, courier, stall_timeout), secret_(std::move(secret)) {}
 
  private:
   UpscaleCall* Upscale(grpc::CallbackServerContext* context) override {
@@ -92,6 +94,22 @@ class Service : public v1::Upscaler::WithCallbackMethod_Upscale<v1::Upscaler::Se
     });
   }
 
+  grpc::Status Prove(grpc::ServerContext*, const v1::Challenge* challenge,
+                     v1::Proof* proof) override {
+    if (secret_.empty())
+      return {grpc::StatusCode::FAILED_PRECONDITION, "this daemon has no secret"};
+    if (challenge->nonce().size() != proto::token_size) {
+      return {grpc::StatusCode::INVALID_ARGUMENT,
+              "a nonce has " + std::to_string(proto::token_size) + " bytes"};
+    }
+    try {
+      proof->set_hmac_sha256(proto::proof_of(secret_, challenge->nonce()));
+    } catch (const std::runtime_error& error) {
+      return {grpc::StatusCode::INTERNAL, error.what()};
+    }
+    return grpc::Status::OK;
+  }
+
   // For a call that holds its thread for as long as its client likes.
   grpc::Status as_watcher(const std::function<grpc::Status()>& call) {
     grpc::Status result;
@@ -114,6 +132,7 @@ class Service : public v1::Upscaler::WithCallbackMethod_Upscale<v1::Upscaler::Se
 
   Served served_;
   UpscaleCalls calls_;
+  std::string secret_;  // empty if there is none
   std::atomic<int> watchers_ = 0;
 };
 
@@ -125,8 +144,9 @@ struct Server::Parts {
   std::optional<Connections> connections;
 };
 
-Server::Server(const Served& served, Courier& courier, governor::Seconds stall_timeout)
-    : parts_(new Parts{{served, courier, stall_timeout}}) {
+Server::Server(const Served& served, Courier& courier, governor::Seconds stall_timeout,
+               std::string secret)
+    : parts_(new Parts{{served, courier, stall_timeout, std::move(secret)}}) {
   // Never undone: gRPC's own shutdown waits up to 10 s for a poller that large replies leave
   // behind.
   grpc_init();

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <string>
 
 #include "daemon/rpc/courier.h"
 #include "daemon/rpc/status.h"
@@ -12,7 +13,8 @@ namespace ebbscale::daemon {
 class Server {
  public:
   // The courier must outlive the engine, which may still be finishing a frame for a closed call.
-  Server(const Served& served, Courier& courier, governor::Seconds stall_timeout);
+  Server(const Served& served, Courier& courier, governor::Seconds stall_timeout,
+         std::string secret);
   // Gives open calls a moment to end, and then cancels them.
   ~Server();
 

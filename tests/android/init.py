@@ -115,6 +115,7 @@ class Init:
         # With which the daemon takes itself to be on Android; see tests/android_libraries.
         env["DRIVER_FAULT"] = "/dev/fault"
         env["LD_PRELOAD"] = env.get("LD_PRELOAD", "") + " /system/lib64/libbionic.so"
+        env["LD_PRELOAD"] += " /system/lib64/libkgsl_writes.so"
         env["PHONE_ROOT"] = "/"
         # PoCL would look for its cores and memory in /sys.
         env["HWLOC_SYNTHETIC"] = "numa:1(memory=4GB) core:2 pu:1"
@@ -164,6 +165,7 @@ class Init:
         self.setprop(f"init.svc_debug_pid.{name}", "")
         if "oneshot" in options or self.properties[f"init.svc.{name}"] == "stopping":
             return self.setprop(f"init.svc.{name}", "stopped")
+        self.setprop(f"rig.failed.{name}", 1)  # which a real init counts
         self.restart_at[name] = time.monotonic() + int(options["restart_period"][0])
         if command := options.get("onrestart"):
             getattr(self, command[0])(*command[1:])

@@ -19,6 +19,7 @@ TOOLS = ROOT / "build/adb"
 SHELL_UID = 2000
 KGSL = "class/kgsl/kgsl-3d0"
 FREE_CLOCK = (0, 3)
+SECRET = "/data/local/tmp/ebbscale.secret"
 
 
 class Phone:
@@ -32,6 +33,7 @@ class Phone:
         self.sysfs.write(
             f"{KGSL}/gpu_available_frequencies", "680000000 550000000 401000000 124800000"
         )
+        self.sysfs.write(f"{KGSL}/gpuclk", 680000000)
         self.sysfs.write(f"{KGSL}/max_pwrlevel", FREE_CLOCK[0])
         self.sysfs.write(f"{KGSL}/min_pwrlevel", FREE_CLOCK[1])
         properties = {
@@ -68,6 +70,7 @@ class Phone:
             (self.folder / name).mkdir(parents=True)
         for name in ("libbionic.so", "liblog.so", "libvndksupport.so"):
             shutil.copy(BUILD / "tests/android_libraries" / name, self.folder / "system/lib64")
+        shutil.copy(BUILD / "tests/drivers/libkgsl_writes.so", self.folder / "system/lib64")
         self.driver = self.folder / "vendor/lib64/libOpenCL.so"
         self.driver.symlink_to(f"/usr/lib/{sysconfig.get_config_var('MULTIARCH')}/libOpenCL.so.1")
         os.mkfifo(self.folder / "dev/init", 0o600)
@@ -146,6 +149,9 @@ class Phone:
 
     def await_daemon(self):
         until(lambda: self.shell("grep '00010000.*@ebbscale' /proc/net/unix"), bool)
+
+    def getprop(self, name: str) -> str:
+        return self.shell(f"getprop {name}")
 
     def clock(self):
         """The cap and the floor; either is None while it is being written."""

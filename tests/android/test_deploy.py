@@ -1,10 +1,13 @@
 """The user's own files, upgrades, and deploys that fail."""
 
 import shutil
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 from heat_rig import cut_model, until
 from programs import BUILD, ROOT
+from rig import SECRET, Phone
 
 STAGING = "/data/local/tmp/ebbscale-staging"
 
@@ -121,6 +124,32 @@ def test_a_program_that_holds_the_socket_is_not_taken_for_the_daemon(plug_in, qu
     phone.deploy(*quick, "--route", "trial")
     phone.shell("mv /data/local/tmp/ebbscale /data/local/tmp/other")
     assert "another program holds the socket" in phone.deploy(*quick, status=1).stderr
+
+
+def test_a_daemon_that_init_runs_as_the_first_release_did_is_named_and_replaced(
+    plug_in: Callable[[str], Phone], quick: tuple[str, Path]
+) -> None:
+    phone = plug_in("kernelsu")
+    phone.deploy(*quick)
+    state = "/data/adb/ebbscale"
+    (phone.folder / "data/metadata/modules.rc").write_text(
+        "service ebbscaled /data/adb/modules/ebbscale/bin/ebbscaled serve"
+        f" --state-dir {state} --config {state}/etc/ebbscaled.toml\n"
+        "    restart_period 5\n"
+        "on init\n    setprop ebbscale.route module\n"
+        "on property:sys.boot_completed=1\n    start ebbscaled\n"
+    )
+    (phone.folder / "data/adb/modules/ebbscale/service.sh").write_text("")
+    phone.reboot()
+    phone.await_daemon()
+    phone.shell(f"rm -f {SECRET}")
+    assert "run `ebbscale deploy`" in phone.client("status", status=1).stderr
+
+    assert "restart loop until the next boot" in phone.deploy().stderr
+    assert (phone.getprop("init.svc.ebbscaled"), len(phone.daemons())) == ("stopped", 1)
+    phone.reboot()
+    phone.await_daemon()
+    assert phone.json("start")["supervisor"] == "init"
 
 
 def test_su_that_refuses_is_named(plug_in):

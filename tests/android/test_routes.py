@@ -3,12 +3,15 @@
 import json
 import signal
 import subprocess
+from collections.abc import Callable
 from contextlib import contextmanager
+from pathlib import Path
 
+import pytest
 from heat_rig import until
 from media import clip, frame_times, video_stream
 from programs import CLIENT, run
-from rig import FREE_CLOCK, SHELL_UID
+from rig import FREE_CLOCK, SECRET, SHELL_UID, Phone
 
 
 @contextmanager
@@ -19,7 +22,7 @@ def streaming(phone, video, output):
     with subprocess.Popen(command, env=phone.env, stderr=subprocess.PIPE, text=True) as client:
         try:
             until(lambda: phone.json("status")["frames"], lambda frames: frames > before + 8)
-            until(phone.clock, lambda levels: levels[0] == levels[1] is not None)
+            until(phone.clock, lambda levels: levels[0] not in (FREE_CLOCK[0], None))
             yield client
         finally:
             client.kill()
@@ -43,7 +46,9 @@ def test_magisk(plug_in, quick, long_clip, tmp_path):
     assert "Test \\x1b[31mphone, Android 14: root by Magisk" in said
     assert "restart loop, which stands in for init" in said
     assert phone.requests() == []
-    added = phone.files() - phone.as_new
+    secret = (phone.folder / SECRET[1:]).stat()
+    assert (secret.st_uid, secret.st_mode & 0o777) == (SHELL_UID, 0o400)
+    added = phone.files() - phone.as_new - {SECRET}
     assert all(
         name.startswith(("/data/adb/modules/ebbscale", "/data/adb/ebbscale")) for name in added
     )
@@ -101,11 +106,12 @@ def test_userdebug(plug_in, quick, long_clip, tmp_path):
     assert {"/system/bin/ebbscaled", "/system/etc/init/ebbscaled.rc"} <= phone.files()
 
     [(pid, parent, uid)] = phone.daemons()
-    assert (parent, uid) == (1, 0)
+    assert (str(parent), uid) == (phone.getprop("init.svc_debug_pid.ebbscaled"), 0)
     with streaming(phone, long_clip, tmp_path / "live.y4m"):
         phone.as_root(f"kill -9 {pid}")
     await_restore(phone, times=1)
     phone.await_daemon()
+    assert phone.getprop("rig.failed.ebbscaled") == ""
     with streaming(phone, long_clip, tmp_path / "live.y4m"):
         phone.tell_init("ctl.stop", "ebbscaled")  # behind the client's back, and with SIGKILL
         await_restore(phone, times=2)
@@ -125,14 +131,34 @@ def test_kernelsu(plug_in, quick, long_clip, tmp_path):
 
     phone.reboot()
     phone.await_daemon()
-    assert [(parent, uid) for _, parent, uid in phone.daemons()] == [(1, 0)]
-    assert "keep_running" not in phone.shell("ps -A -w -o args")
+    service = int(phone.getprop("init.svc_debug_pid.ebbscaled"))
+    assert [(parent, uid) for _, parent, uid in phone.daemons()] == [(service, 0)]
     with streaming(phone, long_clip, tmp_path / "live.y4m"):
         phone.client("stop")
         assert (phone.clock(), phone.daemons()) == (FREE_CLOCK, [])
 
     phone.client("undeploy")
     assert phone.files() == phone.as_new
+
+
+@pytest.mark.parametrize("kind", ["userdebug", "kernelsu", "magisk"])
+def test_a_failure_at_boot_stops_the_service(
+    plug_in: Callable[[str], Phone], quick: tuple[str, Path], kind: str
+) -> None:
+    phone = plug_in(kind)
+    phone.deploy(*quick, "--reboot")
+    config = phone.folder / "data/adb/ebbscale/etc/ebbscaled.toml"
+    sound = config.read_text()
+    config.write_text("colour = 1")
+    phone.reboot()
+    until(phone.log, lambda log: "as it started" in log)
+    until(lambda: phone.shell("ps -A -w -o args"), lambda running: "keep_running" not in running)
+    if kind != "magisk":
+        until(lambda: phone.getprop("init.svc.ebbscaled"), lambda state: state == "stopped")
+    assert phone.getprop("rig.failed.ebbscaled") == ""
+    assert "colour" in phone.client("start", status=1).stderr
+    config.write_text(sound)
+    phone.client("start")
 
 
 def test_a_phone_without_root_gets_a_trial(plug_in, tmp_path):

@@ -3,18 +3,22 @@
 tests/android has what needs the real one.
 """
 
+import hmac
 import json
 import os
 import signal
 import subprocess
 import tarfile
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from pathlib import Path
 
 import grpc
 import pytest
-from api import messages, services
+from api import connect, messages, services
 from heat_rig import until
-from programs import CLIENT, DAEMON, ROOT, run
+from programs import CLIENT, DAEMON, ROOT, Daemon, run
 
 # Each file in its folder is one answer. A forward is a link to the socket named after the phone.
 STAND_IN = """#!/bin/sh
@@ -33,11 +37,14 @@ case "$1 $2" in
     ln -s "$here/$serial.socket" "$socket" ;;
   "shell sh -s survey") cat "$here/survey" ;;
   "shell sh -s stop"*) ;;
+  "shell cat /data/local/tmp/ebbscale.secret"*)
+    cat "$here/$serial.secret" || { [ -e "$here/$serial.socket" ] && echo taken; } ;;
   "shell logcat"*) cat "$here/logcat" ;;
   *) echo "unexpected: $*" >&2; exit 1 ;;
 esac
 """
 SURVEY = "ro.product.model=Pixel\nro.product.cpu.abilist=arm64-v8a,x86_64\nuid=2000\n"
+SECRET = "5e" * 32
 COMMANDS = ["deploy", "start", "stop", "logs", "undeploy", "doctor"]
 
 
@@ -57,6 +64,7 @@ class Adb:
 
     def serve(self, serial, daemon):
         (self.folder / f"{serial}.socket").symlink_to(daemon.socket)
+        (self.folder / f"{serial}.secret").symlink_to(daemon.socket.with_name("secret"))
 
     def client(self, *arguments, status=0, **settings):
         return run(CLIENT, *arguments, status=status, env={**self.env, **settings})
@@ -72,6 +80,49 @@ class Adb:
 @pytest.fixture
 def adb(short_folder):
     return Adb(short_folder)
+
+
+@pytest.fixture(scope="module")
+def daemon(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Daemon]:
+    """One with a secret, as on a phone."""
+    folder = tmp_path_factory.mktemp("daemon")
+    with Daemon(folder, "--secret-file", folder / "secret") as running:
+        yield running
+
+
+@contextmanager
+def other_program(adb: Adb, prove: Callable[[bytes], bytes] | None) -> Iterator[list[bytes]]:
+    """Holds phone A's socket, and gives the list of each call's method and its requests."""
+    heard: list[bytes] = []
+
+    def answer(requests: Iterator[bytes], context: grpc.ServicerContext) -> Iterator[bytes]:
+        method = heard[-1]
+        heard.append(next(requests))
+        if method != b"Prove":
+            yield messages.Status(version="0.0.1").SerializeToString()
+        elif prove:
+            nonce = messages.Challenge.FromString(heard[-1]).nonce
+            yield messages.Proof(hmac_sha256=prove(nonce)).SerializeToString()
+        else:
+            context.abort(grpc.StatusCode.UNIMPLEMENTED, "")
+
+    class AnyMethod(grpc.GenericRpcHandler):
+        def service(self, call: grpc.HandlerCallDetails) -> grpc.RpcMethodHandler:
+            heard.append(call.method.rpartition("/")[2].encode())
+            return grpc.stream_stream_rpc_method_handler(answer)
+
+    server = grpc.server(ThreadPoolExecutor(1), [AnyMethod()])
+    server.add_insecure_port(f"unix:{adb.folder}/A.socket")
+    server.start()
+    try:
+        yield heard
+    finally:
+        server.stop(0).wait()
+
+
+def ask_for_proof(daemon: Daemon, nonce: bytes) -> bytes:
+    with connect(daemon) as channel:
+        return services.UpscalerStub(channel).Prove(messages.Challenge(nonce=nonce)).hmac_sha256
 
 
 @pytest.fixture(scope="module")
@@ -136,7 +187,7 @@ def test_the_forward_is_private_and_removed_even_at_ctrl_c(adb, daemon):
         client.send_signal(signal.SIGINT)
         (adb.folder / "hold").unlink()
     assert client.returncode == -signal.SIGINT
-    made, removed = (call.split() for call in adb.calls()[1:])
+    made, removed = (call.split() for call in adb.calls()[2:])
     assert made[2:] == ["forward", removed[-1], "localabstract:ebbscale"]
     assert removed[2:4] == ["forward", "--remove"]
     assert (adb.folder / "mode").read_text() == "700\n"
@@ -144,19 +195,59 @@ def test_the_forward_is_private_and_removed_even_at_ctrl_c(adb, daemon):
 
 
 def test_a_daemon_of_another_version_is_named_and_not_used(adb):
-    class Old(services.UpscalerServicer):
-        def GetStatus(self, request, context):
-            return messages.Status(version="0.0.1")
+    adb.answer(**{"A.secret": SECRET})
+    with other_program(adb, lambda nonce: hmac.digest(SECRET.encode(), nonce, "sha256")):
+        mismatch = "version mismatch: the daemon on phone A is 0.0.1"
+        assert mismatch in adb.refusal("status", "-s", "A")
+        said = adb.client("status").stderr
+        assert mismatch in said and "using a private daemon" in said
 
-    server = grpc.server(ThreadPoolExecutor(1))
-    services.add_UpscalerServicer_to_server(Old(), server)
-    server.add_insecure_port(f"unix:{adb.folder}/A.socket")
-    server.start()
-    mismatch = "version mismatch: the daemon on phone A is 0.0.1"
-    assert mismatch in adb.refusal("status", "-s", "A")
-    said = adb.client("status").stderr
-    assert mismatch in said and "using a private daemon" in said
-    server.stop(0)
+
+def test_a_phone_without_a_secret_is_never_connected_to(adb: Adb) -> None:
+    assert adb.client("status").stderr == "using a private daemon\n"
+    with other_program(adb, None) as heard:
+        said = adb.refusal("status", "-s", "A")
+        assert "an earlier release of the daemon or another program; run `ebbscale deploy`" in said
+        assert "not using phone A" in adb.client("status").stderr
+    assert heard == [] and not any("forward" in call for call in adb.calls())
+
+
+@pytest.mark.parametrize("answer", ["none", "empty", "echo", "relayed"])
+def test_a_program_without_the_secret_hears_only_a_new_challenge(
+    adb: Adb, daemon: Daemon, answer: str
+) -> None:
+    adb.answer(**{"A.secret": SECRET})  # left by a daemon that was killed
+    answers = {
+        "none": None,
+        "empty": lambda _: b"",
+        "echo": lambda nonce: nonce,
+        "relayed": lambda nonce: ask_for_proof(daemon, nonce),
+    }
+    with other_program(adb, answers[answer]) as heard:
+        assert "cannot prove that it is the daemon" in adb.refusal("status", "-s", "A")
+        assert "using a private daemon" in adb.client("status").stderr
+    assert heard[::2] == [b"Prove"] * 2
+    assert heard[1] != heard[3] and SECRET.encode() not in b"".join(heard)
+
+
+def test_the_secret_is_private_new_at_each_start_and_never_written_through_a_link(
+    short_folder: Path,
+) -> None:
+    file, other = short_folder / "secret", short_folder / "other"
+    other.write_text("kept")
+    nonce, secrets = b"n" * 64, set()
+    for _ in range(2):
+        file.symlink_to(other)
+        with Daemon(short_folder, "--secret-file", file) as daemon:
+            assert file.lstat().st_mode == 0o100400
+            secrets.add(secret := file.read_bytes().strip())
+            assert ask_for_proof(daemon, nonce) == hmac.digest(secret, nonce, "sha256")
+            with pytest.raises(grpc.RpcError, match="a nonce has 64 bytes"):
+                ask_for_proof(daemon, b"")
+        assert not file.exists() and secret.decode() not in daemon.log.read_text()
+    assert len(secrets) == 2 and other.read_text() == "kept"
+    with Daemon(short_folder) as daemon, pytest.raises(grpc.RpcError, match="has no secret"):
+        ask_for_proof(daemon, nonce)
 
 
 def test_a_bundle_for_another_architecture_is_refused(adb, bundle):

@@ -22,10 +22,11 @@ STATE = "--state-dir /data/adb/ebbscale"
 def test_init_runs_the_daemon_as_root_after_boot_and_restores_when_it_stops(file, daemon, domain):
     services, actions = init_rc.parse((ANDROID / file).read_text())
     serve, restore = services["ebbscaled"], services["ebbscaled_restore"]
-    config = "--config /data/adb/ebbscale/etc/ebbscaled.toml"
-    assert " ".join(serve.command).endswith(
-        f"{daemon} serve --listen unix-abstract:ebbscale {STATE} {config}"
-    )
+    loop = daemon.replace("bin/ebbscaled", "share/ebbscale/configs/android/keep_running.sh")
+    assert serve.command == ["/system/bin/sh", loop, daemon, "/data/adb/ebbscale", "ebbscaled"]
+    assert serve.options["oom_score_adjust"] == ["500"]
+    # The second of five ends can follow the first at once.
+    assert 3 * int(serve.options["restart_period"][0]) > 4 * 60
     assert " ".join(restore.command).endswith(f"{daemon} restore {STATE}")
     for service in (serve, restore):
         assert service.command[0].startswith("/system/bin/")
@@ -36,6 +37,13 @@ def test_init_runs_the_daemon_as_root_after_boot_and_restores_when_it_stops(file
     assert serve.options["onrestart"] == ["start", "ebbscaled_restore"]
     assert actions["property:sys.boot_completed=1"] == [["start", "ebbscaled"]]
     assert actions["property:init.svc.ebbscaled=stopped"] == [["start", "ebbscaled_restore"]]
+
+
+def test_systemd_gives_up_on_a_daemon_that_keeps_failing() -> None:
+    unit = (ROOT / "configs/systemd/ebbscaled.service").read_text()
+    value = {key: int(number) for key, number in re.findall(r"^(\w+)=(\d+)$", unit, re.MULTILINE)}
+    assert value["StartLimitBurst"] * value["RestartSec"] < value["StartLimitIntervalSec"]
+    assert value["OOMScoreAdjust"] > 0
 
 
 @pytest.mark.parametrize(
