@@ -33,6 +33,7 @@ FrameTimes::FrameTimes(const Job& job)
 void FrameTimes::add(int exit, Seconds at_top, Seconds host_time) {
   const double ratio = std::max(at_top, Seconds(1e-9)) / at_top_[exit - 1];
   frames_in_a_row_ = exit == last_exit_ ? frames_in_a_row_ + 1 : 1;
+  if (exit != last_exit_) came_down_ = exit < last_exit_;
   last_exit_ = exit;
   const int visits = ++frames_at_[exit - 1];
   if (++frames_ <= warm_up_frames) {
@@ -51,7 +52,9 @@ void FrameTimes::add(int exit, Seconds at_top, Seconds host_time) {
   const bool settling = frames_in_a_row_ <= settling_frames && frames_ > frames_in_a_row_;
   if (std::abs(outliers_) == outliers_for_a_change) {
     outliers_ = 0;
-    scale(exit, ratio, settling);
+    // Deeper exits use the device better, so a surprise the other way is the device's. Put down to
+    // this exit, it would leave a deeper one looking slow for good, and never tried again.
+    scale(exit, ratio, settling && came_down_ == (ratio > 1));
   } else {
     scale(exit, 1 + surprise / std::min(visits + 1, mean_memory), settling);
   }

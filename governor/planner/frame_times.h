@@ -30,6 +30,7 @@ class FrameTimes {
   double variance_;
   int frames_ = 0;
   int last_exit_ = 0;
+  bool came_down_ = false;   // to that exit
   int frames_in_a_row_ = 0;  // at that exit
   int outliers_ = 0;         // in a row: above 0 for slow ones, below for fast
 };

@@ -43,7 +43,7 @@ TEST_CASE("no clock under another writer's floor is asked for") {
 TEST_CASE("a driver that stays under our cap is planned for at the clock that it shows") {
   Rig rig({.clocks_mhz = {clocks_mhz.begin(), clocks_mhz.end()}});
   rig.driver_mhz = 200;
-  const Plan held = rig.run(30, {.skin_c = 30})[0];
+  const Plan held = rig.run(55, {.skin_c = 30})[0];
   CHECK(held.exit == 2);
   CHECK(held.pace.value().at_top[1].count() == Approx(0.010).epsilon(0.05));
   CHECK(rig.planner.outlook().value().load == Approx(0.5 * 0.2 * 0.2).epsilon(0.25));
@@ -59,6 +59,15 @@ TEST_CASE("one long wait costs one frame its exit, and is not put down to the he
   CHECK(late.exit == 1);
   CHECK(late.reason.code == Cause::late_start);
   CHECK(rig.frame(rig.job, {.skin_c = 31}).exit == 4);
+}
+
+TEST_CASE("a busy moment at the start does not mark the deepest exit as slow for good") {
+  Rig rig;
+  rig.slowdown = 8;
+  rig.job.stream = 0;
+  for (int frame = GENERATE(1, 3, 5); frame > 0; --frame) rig.frame(rig.job, {});
+  rig.slowdown = 1;
+  CHECK(rig.run(10, {})[0].exit == 4);
 }
 
 TEST_CASE("frames that keep starting late do not make the exit flicker") {
@@ -82,7 +91,7 @@ TEST_CASE("the usual wait behind other streams is named as such") {
   Plan plan;
   for (; rig.tenths < 200; ++rig.tenths) {
     rig.frame(other, {});
-    plan = rig.frame(rig.job, {}, ms(58));
+    plan = rig.frame(rig.job, {}, ms(65));
   }
   CHECK(plan.exit == 3);
   CHECK(plan.reason.code == Cause::sharing);
