@@ -13,6 +13,7 @@ constexpr Gauge::Tuning gpu_tuning{
 
 // Distances below the limit.
 constexpr double unbounded_c = 3;  // with more room than this, heat sets no bound
+constexpr double unbounded_beyond_reserve_c = 2.4;
 struct Margin {
   double celsius;
   double deviations;  // of the sensor's noise, on top
@@ -104,8 +105,11 @@ void HeatBudget::bound(Part part, const Limit& limit, Seconds now) {
   const double reserve_c =
       part == Part::skin && !cooling ? std::max(other_apps_.reserve_c(), least_reserve_c) : 0;
   const double noise_c = std::min(gauge.noise_c(), most_noise_c * scale);
+  const double room_c = ceiling_c - gauge.forecast_c();
+  const bool bounded =
+      room_c < std::max(unbounded_c * scale, reserve_c + unbounded_beyond_reserve_c);
   const auto load_below = [&](double top_c, const Margin& margin) {
-    if (gauge.forecast_c() <= top_c - unbounded_c * scale) return Budget::unlimited;
+    if (!bounded) return Budget::unlimited;
     return gauge.load_for(top_c - margin.celsius * scale - margin.deviations * noise_c);
   };
 
@@ -119,8 +123,7 @@ void HeatBudget::bound(Part part, const Limit& limit, Seconds now) {
   if (!outlook_ || own.to_stay < budget_.to_stay) {
     outlook_ = {limit.celsius, limit.source, gauge.forecast_c(), gauge.load()};
     if (own.to_stay < Budget::unlimited) outlook_->budget = std::max(own.to_stay, 0.0);
-    const bool far_from_limit = gauge.forecast_c() < limit.celsius - unbounded_c / 2;
-    const bool reserving = reserve_c > least_reserve_c && far_from_limit;
+    const bool reserving = reserve_c > least_reserve_c && room_c > unbounded_c / 2;
     budget_.cause = cooling ? Cause::cooling : reserving ? Cause::reserve : Cause::heat;
   }
   budget_ = {std::min(budget_.to_rise, own.to_rise), std::min(budget_.to_stay, own.to_stay),

@@ -1,5 +1,6 @@
 """A sysfs tree whose clocks can be set, and frames that make the daemon set them."""
 
+import os
 import threading
 import time
 from contextlib import suppress
@@ -57,11 +58,10 @@ class Phone(Snapdragon):
     def serve(self, *flags, env=None):
         """A daemon whose writes to the Adreno's levels are treated as kgsl treats them."""
         kgsl = BUILD / "tests/drivers/libkgsl_writes.so"
-        env = (
-            {**env, "LD_PRELOAD": f"{env['LD_PRELOAD']} {kgsl}"}
-            if env
-            else preloading("kgsl_writes")
-        )
+        env = env or os.environ
+        preloaded = f"{env.get('LD_PRELOAD', '')} {kgsl}".strip()
+        env = {**env, "ASAN_OPTIONS": preloading("kgsl_writes")["ASAN_OPTIONS"]}
+        env["LD_PRELOAD"] = preloaded
         return Daemon(self.folder, *self.state, *self.model, *flags, env=env)
 
     def restore(self):

@@ -17,7 +17,6 @@ PhoneSpec shipped(const std::string& name) {
 PhoneSpec steady_phone() {
   PhoneSpec phone = shipped("reference");
   phone.gpu.jitter = 0;
-  phone.cpu.per_frame = Seconds(0.004);
   phone.cpu.copies_per_pixel = {};
   phone.os.throttle_skin_c = 1000;
   return phone;

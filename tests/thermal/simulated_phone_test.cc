@@ -113,19 +113,29 @@ TEST_CASE("the OS throttles at one skin temperature and lets go at a lower one")
   CHECK(phone.truth().throttled.count() == Approx(phone.now().count() - first_s).margin(0.05));
 }
 
-TEST_CASE("a frame takes the longer of its CPU and GPU times, or their sum, after its copies") {
+TEST_CASE("a frame takes the longer of its CPU and GPU times, or their sum") {
   PhoneSpec spec = noiseless_phone();
   const auto [serial, gpu_s, total_s] = GENERATE(
-      table<bool, double, double>({{false, 0.1, 0.1}, {false, 0.001, 0.003}, {true, 0.1, 0.103}}));
-  const auto [pixels, copies_s] = GENERATE(table<int, double>({{0, 0}, {5'000'000, 0.01}}));
+      table<bool, double, double>({{false, 0.1, 0.1}, {false, 0.001, 0.004}, {true, 0.1, 0.104}}));
   spec.cpu.serial = serial;
   SimulatedPhone phone(spec, 1);
-  phone.start_frame(pixels);
+  phone.start_frame();
   phone.add_work(93e9 * gpu_s);
   const auto cost = phone.run_until(Seconds(1)).value();
-  CHECK(phone.now().count() == Approx(copies_s + total_s));
-  CHECK(cost.lead.count() == Approx(copies_s + (serial ? 0.003 : 0)));
-  CHECK(cost.joules == Approx(5.46 * gpu_s + 1.2 * (0.003 + copies_s)));
+  CHECK(phone.now().count() == Approx(total_s));
+  CHECK(cost.joules == Approx(5.46 * gpu_s + 1.2 * 0.004));
+}
+
+TEST_CASE("the daemon's copies never overlap the GPU's work") {
+  const auto [pixels, copies_s, cpu_s] =
+      GENERATE(table<int, double, double>({{500'000, 0.001, 0.004}, {5'000'000, 0.01, 0.01}}));
+  SimulatedPhone phone(noiseless_phone(), 1);
+  phone.start_frame(pixels);
+  phone.add_work(93e9 * 0.1);
+  const auto cost = phone.run_until(Seconds(1)).value();
+  CHECK(phone.now().count() == Approx(copies_s + 0.1));
+  CHECK(cost.lead.count() == Approx(copies_s));
+  CHECK(cost.joules == Approx(5.46 * 0.1 + 1.2 * cpu_s));
 }
 
 TEST_CASE("a LIGHT below the throttling point is a status, and caps nothing") {

@@ -67,7 +67,7 @@ struct PhoneSpec {
   struct {
     Seconds per_frame;
     bool serial;
-    Seconds copies_per_pixel;  // always serial
+    Seconds copies_per_pixel;  // the part of a frame's time that is always serial
     double busy_w;
     double throttled_busy_w;
   } cpu;

@@ -72,8 +72,9 @@ void SimulatedPhone::request_gpu_mhz(double mhz) {
 
 void SimulatedPhone::start_frame(std::int64_t pixels) {
   frame_factor_ = jitter_factor();
-  cpu_left_ = spec_.cpu.per_frame + spec_.cpu.copies_per_pixel * static_cast<double>(pixels);
-  overlap_ = spec_.cpu.serial ? Seconds(0) : spec_.cpu.per_frame;
+  const Seconds copies = spec_.cpu.copies_per_pixel * static_cast<double>(pixels);
+  cpu_left_ = std::max(spec_.cpu.per_frame, copies);
+  overlap_ = spec_.cpu.serial ? Seconds(0) : cpu_left_ - copies;
   cost_ = {};
 }
 
