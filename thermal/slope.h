@@ -12,6 +12,7 @@ class Slope {
  public:
   explicit Slope(Seconds window) : window_(window) {}
 
+  void set_window(Seconds window) { window_ = window; }
   // A missing reading starts the window afresh, since the next may come from another sensor.
   void add(Seconds time, std::optional<double> celsius);
   // cov(time, temperature) / var(time); empty until there are two samples.

@@ -15,21 +15,18 @@ Instant now() { return std::chrono::steady_clock::now(); }
 
 std::optional<InFlight::Pushed> InFlight::push(Source::Item item, Instant due, Seconds patience,
                                                std::int64_t bytes) {
-  constexpr Seconds longest_nap{0.1};  // also to notice Ctrl-C
-  constexpr Seconds stopped_after{0.5};
+  constexpr Seconds interrupt_check{0.1};
   std::unique_lock lock(mutex_);
+  while (!abandoned_ && !interrupted() && now() < due) {
+    changed_.wait_for(lock, std::min(due - now(), interrupt_check));
+  }
   Seconds held{};
-  const auto nap = [&](Seconds time) {
-    const Instant since = now();
-    changed_.wait_for(lock, std::min(time, longest_nap));
-    if (now() - since > stopped_after) held += now() - since;
-  };
-  while (!abandoned_ && !interrupted() && now() < due + held) nap(due + held - now());
   if (full()) {
     const Instant since = now();
-    while (!abandoned_ && full()) nap(longest_nap);
-    if (unanswered_.empty()) held = std::max(held, now() - std::max(since, last_answer_));
+    changed_.wait(lock, [&] { return abandoned_ || !full(); });
+    if (unanswered_.empty()) held = now() - std::max(since, last_answer_);
   }
+  if (std::holds_alternative<Frame>(item) && was_stopped()) held = std::max(held, now() - due);
   if (abandoned_) return std::nullopt;
   Entry& entry = entries_.emplace_back(
       Entry{std::move(item), {.due = due + held, .sent = now(), .bytes = bytes}});

@@ -13,9 +13,10 @@ class LiveClock {
   // For the frame at that time of the video, which the source took `reading` to give.
   Instant due(Seconds time, Seconds reading, Instant now) {
     if (!time_zero_) time_zero_ = now - time;
-    // A frame is not overdue because its source is slow. That time counts twice, so that skipping
-    // makes up for a backlog however slow the source is.
+    // A source that is late puts off this frame and all the rest. Its time counts twice, so that
+    // skipping makes up for a backlog however slow the source is.
     last_due_ = std::max(*time_zero_ + time, std::min(now, last_due_ + 2 * reading));
+    time_zero_ = last_due_ - time;
     return last_due_;
   }
   // The video stood still for that long, as when a player is paused.

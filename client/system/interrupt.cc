@@ -8,6 +8,7 @@ namespace ebbscale::client {
 namespace {
 
 std::atomic<std::time_t> first_signal_s{0};
+std::atomic<bool> continued{false};
 
 void on_signal(int number) {
   // timeout(1) and some shells deliver one request twice, to the process and to its group.
@@ -31,9 +32,13 @@ void catch_interrupts() {
     const bool under_nohup = number == SIGHUP && before.sa_handler == SIG_IGN;
     if (!under_nohup) sigaction(number, &action, nullptr);
   }
+  action.sa_handler = [](int) { continued = true; };
+  sigaction(SIGCONT, &action, nullptr);
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
 }
+
+bool was_stopped() { return continued.exchange(false); }
 
 bool interrupted() { return first_signal_s != 0; }
 

@@ -13,6 +13,9 @@ struct Interrupted : std::runtime_error {
 // process. A closed pipe or a file size limit fails the write instead of raising a signal.
 void catch_interrupts();
 
+// Whether the process has been continued after a stop, such as Ctrl-Z, since the last call.
+bool was_stopped();
+
 bool interrupted();
 // Throws Interrupted if it has been.
 void check_interrupt();

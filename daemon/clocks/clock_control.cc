@@ -13,7 +13,6 @@ namespace {
 constexpr std::chrono::seconds release_after{3};
 constexpr std::chrono::seconds pause_time{30};
 constexpr int most_misses = 20;
-constexpr int moderate_status = 2;  // Android's; LIGHT caps nothing
 
 }  // namespace
 
@@ -120,7 +119,7 @@ void ClockControl::amend(thermal::Reading& reading) {
   }
   const bool capped = *reading.gpu_cap_mhz < first.device().top_mhz();
   if (!first.device().is_adreno())
-    reading.throttled = capped || reading.os_status >= moderate_status;
+    reading.throttled = capped || reading.os_status >= thermal::status_moderate;
   reading.clock_refused = std::chrono::steady_clock::now() < paused_until_ || !first.can_take();
 }
 

@@ -1,6 +1,7 @@
 #include "daemon/engine/due_times.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace ebbscale::daemon {
 namespace {
@@ -9,16 +10,17 @@ using governor::Seconds;
 
 // A delay that lasts this long is the link's own, and no longer counts: else a slow link would have
 // every frame skipped.
-constexpr Seconds memory{2};
+constexpr Seconds lasting{1};
+// A longer gap between frames is a stall, and counts as no more of that.
+constexpr Seconds longest_gap{0.25};
 constexpr Seconds longest_delay{3600};
-constexpr std::size_t most_trips = 4096;
 
 }  // namespace
 
 Instant DueTimes::date(Instant now, std::optional<Seconds> due, Seconds period) {
   Instant date = now;
   if (due) {
-    date -= ticks(delay({*due, now.time_since_epoch() - *due}));
+    date -= ticks(delay(now, *due, period));
   } else if (last_date_ && last_drop_ && now - *last_drop_ < period / 4) {
     // A frame that comes on the heels of a dropped one was held up behind it, and is old too.
     date = std::min(now, *last_date_ + ticks(period));
@@ -27,13 +29,15 @@ Instant DueTimes::date(Instant now, std::optional<Seconds> due, Seconds period) 
   return date;
 }
 
-// How much longer it took than the quickest of the frames that were due shortly before it.
-Seconds DueTimes::delay(const Trip& trip) {
-  std::erase_if(quickest_, [&](const Trip& old) {
-    return old.offset >= trip.offset || old.due > trip.due || trip.due - old.due > memory;
-  });
-  if (quickest_.size() < most_trips) quickest_.push_back(trip);
-  return std::min(trip.offset - quickest_.front().offset, longest_delay);
+// How much longer it took than the quickest frame.
+Seconds DueTimes::delay(Instant now, Seconds due, Seconds period) {
+  const Seconds offset = now.time_since_epoch() - due;
+  const Seconds gap = std::min<Seconds>(now - std::exchange(last_read_, now), longest_gap);
+  const Seconds least = std::min(least_offset_.value_or(offset), offset);
+  delayed_for_ = offset - least > period / 4 ? delayed_for_ + gap : Seconds(0);
+  least_offset_ = delayed_for_ > lasting ? offset : least;
+  if (delayed_for_ > lasting) delayed_for_ = {};
+  return std::min(offset - *least_offset_, longest_delay);
 }
 
 }  // namespace ebbscale::daemon

@@ -1,7 +1,6 @@
 // When a live stream's frames should have arrived, which is when their deadlines begin.
 #pragma once
 
-#include <deque>
 #include <optional>
 
 #include "daemon/engine/frames.h"
@@ -15,14 +14,12 @@ class DueTimes {
   void note_drop(Instant now) { last_drop_ = now; }
 
  private:
-  struct Trip {
-    governor::Seconds due;
-    governor::Seconds offset;  // its time on the way, plus the difference between the two clocks
-  };
+  governor::Seconds delay(Instant now, governor::Seconds due, governor::Seconds period);
 
-  governor::Seconds delay(const Trip& trip);
-
-  std::deque<Trip> quickest_;  // each is quicker than all later ones
+  // The quickest trip, plus the difference between the two clocks.
+  std::optional<governor::Seconds> least_offset_;
+  governor::Seconds delayed_for_{};
+  Instant last_read_;
   std::optional<Instant> last_date_, last_drop_;
 };
 

@@ -16,9 +16,10 @@ class ExitRation {
   }
   // It keeps one in hand for the fall.
   bool may_rise(Seconds now) const { return credit_ >= 2 && now - last_change_ >= shortest_stay; }
-  // Pays for one frame at a nearer exit and the way back, if it can.
+  // Pays for a few frames at a nearer exit and the way back, if it can. It may borrow, so that a
+  // stall or two do not keep the stream down.
   bool pay_for_dip() {
-    if (credit_ < 2) return false;
+    if (credit_ < 0) return false;
     credit_ -= 2;
     return true;
   }

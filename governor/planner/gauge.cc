@@ -8,6 +8,7 @@ namespace {
 
 // A line through fewer samples has a slope that is mostly noise.
 constexpr int fewest_for_slope = 5;
+constexpr double longest_window = 2;  // of the usual
 constexpr double noise_memory = 120;  // samples
 constexpr double gain_memory = 900;
 // The first guess counts as much as one change of load by a tenth.
@@ -21,6 +22,12 @@ Gauge::Gauge(const Tuning& tuning)
     : tuning_(tuning), temperature_(tuning.window), work_(tuning.window) {}
 
 void Gauge::add(Seconds now, std::optional<double> celsius, double load) {
+  // The slope's noise falls as the window to the power 1.5.
+  const Seconds window =
+      tuning_.window *
+      std::min(std::max(1.0, std::pow(noise_c() / tuning_.quiet_c, 1 / 1.5)), longest_window);
+  temperature_.set_window(window);
+  work_.set_window(window);
   temperature_.add(now, celsius);
   if (!celsius) {
     work_.add(now, std::nullopt);
@@ -41,7 +48,7 @@ void Gauge::add(Seconds now, std::optional<double> celsius, double load) {
                        std::min<double>(samples_, noise_memory);
   }
   points_.push_back(point);
-  while (now - points_.front().time > tuning_.window) points_.pop_front();
+  while (now - points_.front().time > window) points_.pop_front();
   if (samples_ > fewest_for_slope + std::ssize(points_)) learn_gain();
 }
 

@@ -17,10 +17,11 @@ namespace ebbscale::governor {
 class Gauge {
  public:
   struct Tuning {
-    Seconds window;   // of the fitted line
-    Seconds horizon;  // of the forecast
-    Seconds lag;      // from the work to this sensor's slope
-    double gain_c;    // the first guess
+    Seconds window;      // of the fitted line; a noisy sensor gets a longer one
+    Seconds horizon;     // of the forecast
+    Seconds lag;         // from the work to this sensor's slope
+    double gain_c;       // the first guess
+    double quiet_c = 1;  // the noise that the window suits
   };
 
   explicit Gauge(const Tuning& tuning);

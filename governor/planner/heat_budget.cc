@@ -7,25 +7,26 @@ namespace ebbscale::governor {
 namespace {
 
 constexpr Gauge::Tuning skin_tuning{
-    .window = Seconds(20), .horizon = Seconds(30), .lag = Seconds(4), .gain_c = 3};
+    .window = Seconds(20), .horizon = Seconds(30), .lag = Seconds(4), .gain_c = 3, .quiet_c = 0.08};
 constexpr Gauge::Tuning gpu_tuning{
     .window = Seconds(8), .horizon = Seconds(5), .lag = Seconds(0.5), .gain_c = 25};
 
 // Distances below the limit.
 constexpr double unbounded_c = 3;  // with more room than this, heat sets no bound
-constexpr double unbounded_beyond_reserve_c = 2.4;
+constexpr double unbounded_beyond_reserve_c = 1.5;
 struct Margin {
   double celsius;
   double deviations;  // of the sensor's noise, on top
 };
 constexpr Margin to_rise{0.35, 2};
 constexpr Margin to_stay{0.25, 2};
-constexpr Margin to_skip{0.2, 1};
+constexpr Margin to_run{0.6, 1.2};
+constexpr Margin to_skip{0.25, 0.6};
 constexpr double most_noise_c = 0.3;
 constexpr double skip_zone_c = 0.85;  // no frame is skipped until the limit is this near
 constexpr double cool_off_c = 3.5;    // an OS lets go some degrees below where it began
 // For the first burst of other apps' heat, which comes unannounced.
-constexpr double least_reserve_c = 0.6;
+constexpr double least_reserve_c = 0.5;
 
 constexpr Seconds skip_zone_lasts{60};  // so that noise does not end it
 constexpr Seconds give_up_cooling_after{900};
@@ -54,7 +55,10 @@ void HeatBudget::observe(Seconds now, const thermal::Reading& reading, double lo
   budget_ = {};
   outlook_.reset();
   for (const Part part : {Part::skin, Part::gpu}) {
-    if (const auto limit = limit_of(part)) bound(part, *limit, now);
+    const auto limit = limit_of(part);
+    if (!limit) continue;
+    limits_.note_temperature(part, gauge_of(part).celsius());
+    bound(part, *limit, now);
   }
 }
 
@@ -113,13 +117,14 @@ void HeatBudget::bound(Part part, const Limit& limit, Seconds now) {
     return gauge.load_for(top_c - margin.celsius * scale - margin.deviations * noise_c);
   };
 
+  const double unseen_load = part == Part::skin ? other_apps_.unseen_load() : 0;
   Budget own{load_below(ceiling_c - reserve_c, to_rise), load_below(ceiling_c - reserve_c, to_stay),
-             load_below(ceiling_c, to_stay)};
+             load_below(limit.celsius, to_run) - unseen_load};
   Seconds& may_skip_until = may_skip_until_[static_cast<int>(part)];
   if (gauge.celsius() > limit.celsius - skip_zone_c * scale + noise_c) {
     may_skip_until = now + skip_zone_lasts;
   }
-  if (now < may_skip_until) own.at_most = load_below(limit.celsius, to_skip);
+  if (now < may_skip_until) own.at_most = load_below(limit.celsius, to_skip) - unseen_load;
   if (!outlook_ || own.to_stay < budget_.to_stay) {
     outlook_ = {limit.celsius, limit.source, gauge.forecast_c(), gauge.load()};
     if (own.to_stay < Budget::unlimited) outlook_->budget = std::max(own.to_stay, 0.0);

@@ -19,8 +19,8 @@ struct Budget {
 
   double to_rise = unlimited;  // a deeper exit must fit this
   double to_stay = unlimited;  // the present one must fit this
-  double to_run = unlimited;   // other streams than live ones are slowed to stay within this
-  double at_most = unlimited;  // live frames are skipped to stay within this
+  double to_run = unlimited;   // batch work is slowed to stay within this, and much skipping too
+  double at_most = unlimited;  // any live frames are skipped to stay within this
   Cause cause = Cause::heat;   // of the first two
 
   Budget each(auto change) const {

@@ -18,6 +18,8 @@ constexpr double lowest_skin_c = 35;
 constexpr double lowest_gpu_c = 60;
 
 constexpr double agreement_c = 1;
+constexpr double least_cooling_c = 0.5;
+constexpr Seconds onset_memory{3600};
 constexpr double headroom_memory = 30;  // samples; some systems report it that late
 
 Limit lowered(const Limit& limit, std::optional<double> learnt_c, std::string_view source) {
@@ -72,11 +74,18 @@ std::optional<Limit> Limits::gpu_limit() const {
   return lowered(limit, settings_.learnt.gpu_c, "GPU, learnt");
 }
 
+void Limits::note_temperature(Part part, double celsius) {
+  if (auto& last = last_onsets_[static_cast<int>(part)]) {
+    last->cooled_since |= celsius < last->celsius - least_cooling_c * scale_of(part);
+  }
+}
+
 void Limits::note_onset(Seconds now, Part part, double celsius) {
-  const auto last_c = std::exchange(last_onset_c_[static_cast<int>(part)], celsius);
-  if (!last_c || std::abs(celsius - *last_c) > agreement_c * scale_of(part)) return;
+  const auto last = std::exchange(last_onsets_[static_cast<int>(part)], Onset{now, celsius});
+  if (!last || !last->cooled_since || now - last->time > onset_memory) return;
+  if (std::abs(celsius - last->celsius) > agreement_c * scale_of(part)) return;
   LearntLimits& learnt = settings_.learnt;
-  (part == Part::skin ? learnt.skin_c : learnt.gpu_c) = std::min(celsius, *last_c);
+  (part == Part::skin ? learnt.skin_c : learnt.gpu_c) = std::min(celsius, last->celsius);
   learnt.until = now + LearntLimits::lifetime;
   if (settings_.on_learning) settings_.on_learning(learnt);
 }

@@ -29,10 +29,18 @@ class Limits {
   std::optional<double> observe(Seconds now, const thermal::Reading& reading);
   // Empty if nothing says where that part's limit lies.
   std::optional<Limit> of(Part part) const;
-  // The OS began to throttle under our load, short of the limit. Two such that agree lower it.
+  // The OS began to throttle under our load, short of the limit. Two such that agree lower it, if
+  // the part has cooled between them: else they may be any two caps on a steady phone.
   void note_onset(Seconds now, Part part, double celsius);
+  void note_temperature(Part part, double celsius);
 
  private:
+  struct Onset {
+    Seconds time;
+    double celsius;
+    bool cooled_since = false;
+  };
+
   Limit skin_limit() const;
   std::optional<Limit> gpu_limit() const;
   double celsius_at(double headroom) const;
@@ -41,7 +49,7 @@ class Limits {
   bool knows_skin_ = false;
   std::optional<double> severe_c_;  // what the skin reads at a headroom of 1
   std::optional<double> throttle_headroom_;
-  std::array<std::optional<double>, 2> last_onset_c_;  // by Part
+  std::array<std::optional<Onset>, 2> last_onsets_;  // by Part
 };
 
 }  // namespace ebbscale::governor

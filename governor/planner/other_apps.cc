@@ -24,6 +24,12 @@ constexpr double caution = 1.3;
 // In °C a second. The skin takes its time to show a burst that the die has shown already.
 constexpr double fastest_fall = 0.01;
 
+// Until the phone has been watched for a while, it is as if such a peak had been seen at the start.
+constexpr double assumed_peak_c = 1.3;
+// From the die's showing a change of power to the skin's forecast's showing it.
+constexpr Seconds forecast_lag{12};
+constexpr double lead_noise_c = 1.5;
+
 constexpr Seconds usual_burst{300};
 // A peak counts in full for half this time, and then fades.
 constexpr Seconds memory{1800};
@@ -42,9 +48,16 @@ void OtherApps::add(Seconds now, std::optional<double> lead_c, double load) {
   die_load_ += (load - die_load_) * approach(step, die_lag);
   board_load_ += (die_load_ - board_load_) * approach(step, board_lag);
   const Pair die{now, *lead_c, std::lerp(die_load_, board_load_, board_share)};
-  if (recent_.empty()) case_ = die;
-  case_.lead_c += (die.lead_c - case_.lead_c) * approach(step, case_lag);
-  case_.load += (die.load - case_.load) * approach(step, case_lag);
+  if (recent_.empty()) {
+    case_ = forecast_ = die;
+    since_ = now;
+  }
+  const auto follow = [&](Pair& slower, Seconds lag) {
+    slower.lead_c += (die.lead_c - slower.lead_c) * approach(step, lag);
+    slower.load += (die.load - slower.load) * approach(step, lag);
+  };
+  follow(forecast_, forecast_lag);
+  follow(case_, case_lag);
   recent_.push_back(die);
   while (now - recent_.front().time > gain_window) recent_.pop_front();
   learn_gain();
@@ -69,13 +82,22 @@ double OtherApps::gain_c() const {
 }
 
 double OtherApps::find_reserve_c(const Pair& skin) const {
+  const auto weight = [&](Seconds then) {
+    return std::min(1.0, 2 - 2 * (skin.time - then) / memory);
+  };
   const double rising_c = theirs_c(recent_.back()) - theirs_c(case_);
-  double reserve_c = std::max(0.0, slow_gain * rising_c * approach(usual_burst, case_lag));
+  double reserve_c = std::max({0.0, slow_gain * rising_c * approach(usual_burst, case_lag),
+                               weight(since_) * assumed_peak_c});
   for (const Pair& then : past_) {
-    const double weight = std::min(1.0, 2 * (1 - (skin.time - then.time) / memory));
-    reserve_c = std::max(reserve_c, weight * (theirs_c(then) - theirs_c(skin)));
+    reserve_c = std::max(reserve_c, weight(then.time) * (theirs_c(then) - theirs_c(skin)));
   }
   return reserve_c;
+}
+
+double OtherApps::unseen_load() const {
+  if (recent_.empty()) return 0;
+  return std::max(0.0, theirs_c(recent_.back()) - theirs_c(forecast_) - lead_noise_c) / gain_c() /
+         (1 - board_share);
 }
 
 }  // namespace ebbscale::governor

@@ -17,6 +17,8 @@ class OtherApps {
   // `load` is the mean since the last sample. A missing lead starts the filters afresh.
   void add(Seconds now, std::optional<double> lead_c, double load);
   double reserve_c() const { return reserve_c_; }
+  // What they have just added, in our units of load, and the skin's forecast has yet to show.
+  double unseen_load() const;
 
  private:
   // The measured lead, and our load put through the same filters. They stay apart, so that the
@@ -33,8 +35,9 @@ class OtherApps {
   double find_reserve_c(const Pair& skin) const;
 
   double die_load_ = 0, board_load_ = 0;
-  std::deque<Pair> recent_;  // as the die shows them
-  Pair case_{};
+  std::deque<Pair> recent_;   // as the die shows them
+  Pair forecast_{}, case_{};  // the same, lagged
+  Seconds since_{};
   std::deque<Pair> past_;  // as the skin does
   // Fading sums for the regression of changes in the lead on changes in load.
   double load_squares_ = 0;

@@ -61,7 +61,9 @@ bool Planner::blind(const thermal::Reading& reading) const {
 }
 
 Clocks Planner::clocks_under(const thermal::Reading& reading) const {
-  if (clocks_mhz_.empty() || reading.clock_refused) return {};
+  if (clocks_mhz_.empty()) return {};
+  // A frame that began with a clock may still have to end.
+  if (reading.clock_refused) return {.top_mhz = clocks_mhz_.back()};
   const double cap_mhz = std::max(reading.gpu_cap_mhz.value_or(clocks_mhz_.back()), clocks_mhz_[0]);
   const auto end = std::ranges::upper_bound(clocks_mhz_, cap_mhz);
   return {{std::lower_bound(clocks_mhz_.begin(), end - 1, reading.gpu_floor_mhz.value_or(0)), end},
@@ -85,7 +87,8 @@ Budget Planner::share_for(const Job& job, const Budget& all) const {
     return std::max(load - taken, load / (takers + 1));
   };
   Budget own = all.each([&](double load) { return share(load, their_load, others); });
-  own.to_run = std::min(own.to_run, all.to_run - live_load);
+  own.to_run = job.live() ? share(all.to_run, live_load, live_others)
+                          : std::min(own.to_run, all.to_run - live_load);
   own.at_most = share(all.at_most, live_load, live_others);
   return own;
 }

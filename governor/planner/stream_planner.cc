@@ -22,6 +22,8 @@ constexpr double longest_switch = 0.08;
 
 // Until then the times are still being learnt, and the exit may rise at once.
 constexpr int first_frames = 8;
+// So many frames in a row at a nearer exit are paid for as one.
+constexpr int longest_dip = 4;
 
 // Of the deadline. One late frame in a thousand keeps the reserve level.
 constexpr double reserve_step = 0.01;
@@ -31,6 +33,8 @@ constexpr double most_reserve = 0.35;
 
 constexpr double wait_memory = 32;  // frames
 constexpr Seconds load_memory{20};
+constexpr Seconds shed_memory{60};
+constexpr double much_shed_load = 0.05;
 constexpr Seconds idle_after{2};
 
 }  // namespace
@@ -59,6 +63,7 @@ Plan StreamPlanner::begin_frame(const Means& means, Seconds now, Seconds waited)
   const bool hopeless = may_skip && too_slow(clocks);
   double speed = hopeless ? affordable_speed(means) : speed_for(exit_, period_, means);
   planned_load_ = load_at(exit_, speed, period_);
+  shed_load_ = 0;
   if (times_.frames() == 0) {
     plan.period = {};
   } else if (may_skip && exit_ == 1) {
@@ -185,9 +190,14 @@ Cause StreamPlanner::cause_of_exit(int deepest, const Means& means) const {
 // by the second, since a frame may last several periods.
 void StreamPlanner::skip_for_heat(Plan& plan, double speed, Seconds since_last,
                                   const Means& means) {
-  const double budget = std::max(means.budget.at_most / correction(), planned_load_ * least_rate);
+  // A stream that loses many frames anyway loses a few more, to have a margin for bursts.
+  const double allowed = usual_shed_load_ > much_shed_load
+                             ? std::min(means.budget.at_most, means.budget.to_run)
+                             : means.budget.at_most;
+  const double budget = std::max(allowed / correction(), planned_load_ * least_rate);
   const double cost = (times_.at_top()[0] * speed + times_.host_time() * host_load).count();
   if (planned_load_ <= budget) return;
+  shed_load_ = planned_load_ - budget;
   planned_load_ = budget;
   load_credit_ = std::min(load_credit_ + budget * since_last.count(), 2 * cost);
   plan.skip = load_credit_ < cost;
@@ -236,12 +246,14 @@ void StreamPlanner::end_frame(const FrameOutcome& outcome, const Clocks& clocks)
   used_since_tick_ += load_seconds(outcome, clocks);
   if (times_.frames() <= first_frames) return;
   const bool left_early = outcome.exit != exit_;
-  if (left_early && !ration_.pay_for_dip()) {
+  dipped_frames_ = left_early ? dipped_frames_ + 1 : 0;
+  const bool new_dip = dipped_frames_ % longest_dip == 1;
+  if (new_dip && !ration_.pay_for_dip()) {
     exit_ = outcome.exit;
     ration_.spend(last_start_);
   }
   // For what the profile cannot see.
-  const double steps = left_early ? early_exit_steps : outcome.late ? 1 : -late_share;
+  const double steps = new_dip ? early_exit_steps : outcome.late ? 1 : -late_share;
   reserve_ = std::clamp(reserve_ + reserve_step * steps, 0.0, most_reserve);
 }
 
@@ -249,6 +261,7 @@ void StreamPlanner::tick(Seconds step) {
   const double kept = std::exp(-step / load_memory);
   planned_sum_ = (planned_sum_ + planned_load_ * step.count()) * kept;
   used_sum_ = (used_sum_ + std::exchange(used_since_tick_, 0)) * kept;
+  usual_shed_load_ += (shed_load_ - usual_shed_load_) * (1 - std::exp(-step / shed_memory));
   ration_.earn(step);
 }
 

@@ -60,12 +60,14 @@ class StreamPlanner {
   FrameTimes times_;
   int exit_ = 0;
   ExitRation ration_;
+  int dipped_frames_ = 0;                // in a row, that ended at a nearer exit
   std::optional<Seconds> rising_since_;  // while the clock goes up ahead of the exit
   Seconds last_start_{};
   Seconds period_{};
-  double load_credit_ = 0;  // in seconds; it spreads skipped frames evenly
-  Seconds usual_wait_{};    // behind other streams
-  double reserve_ = 0;      // the share of the deadline that late frames have shown to be needed
+  double load_credit_ = 0;                      // in seconds; it spreads skipped frames evenly
+  double shed_load_ = 0, usual_shed_load_ = 0;  // by skipping
+  Seconds usual_wait_{};                        // behind other streams
+  double reserve_ = 0;  // the share of the deadline that late frames have shown to be needed
 
   // Fading sums, to correct the planned load by the real one.
   double planned_load_ = 0;

@@ -75,6 +75,40 @@ def compare(seeds, flags, misses):
     ]
 
 
+def hard_cases(seeds, flags):
+    """Each with its worst seed's figures, and whether they will do."""
+    for size, fps in (("3840x2160", 30), ("2560x1440", 60)):
+        hour = Hour(size, fps, {}, flags=flags)
+        runs = [hour.run("planner", seed=seed) for seed in seeds]
+        events, frames = max(r["throttle_events"] for r in runs), min(r["frames"] for r in runs)
+        coolest = hour.run("fixed", "--exit", 1, "--gpu-mhz", 305)["frames"]
+        result = (
+            f"Throttled {events} times. {frames:,} frames; exit 1 at the lowest clock: {coolest:,}"
+        )
+        yield f"{size} at {fps} frames/s, too big to be on time", result, events == 0
+
+    def beside(steps, phone="reference"):
+        return Hour(*WORKLOADS["540p24"], {"other_apps_w": steps}, phone, flags)
+
+    bursts = [[at, 1.5 * (at % 600 == 300)] for at in range(0, 3600, 300)]
+    once = [[0, 0], [2400, 3], [2430, 0]]
+    slow_switch = Hour("640x360", 24, {"switch_ms": 10, "gmac_per_s": 273}, flags=flags)
+    hours = {
+        "540p24 beside 1.5 W, five minutes off and five on": (beside(bursts), 0.03),
+        "540p24 beside 3 W for 30 s, once the phone is hot": (beside(once), 0.03),
+        "540p24 beside 1 W on `qualcomm-new`": (beside([[0, 1]], "qualcomm-new"), 0.01),
+        "540p24 beside 0.5 W on `qualcomm-old`": (beside([[0, 0.5]], "qualcomm-old"), 0.01),
+        "360p24, with 10 ms clock switches and 273 GMAC/s": (slow_switch, 0.01),
+    }
+    for case, (hour, most_late) in hours.items():
+        runs = [hour.run("planner", seed=seed) for seed in seeds]
+        events, late, changes = (
+            max(run[key] for run in runs) for key in ("throttle_events", *WORST[:2])
+        )
+        result = f"Throttled {events} times, {late:.2%} late, {changes:.1f} changes a minute"
+        yield case, result, events == 0 and late < most_late and changes <= 4
+
+
 def special_cases(seeds, flags, misses):
     paper = Hour("960x540", 0, {}, "paper", flags)
     events = sum(paper.run("planner", seed=seed)["throttle_events"] for seed in seeds)
@@ -94,6 +128,7 @@ def special_cases(seeds, flags, misses):
         top, unsteered, steered = (pinned.run(*how, minutes=2)["mj_per_frame"] for how in runs)
 
     cases = [
+        *hard_cases(seeds, flags),
         (
             "The paper's unpaced workload",
             f"Throttled {events} times in an hour. {ours:,} frames in 30 minutes; "

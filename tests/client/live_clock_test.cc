@@ -28,6 +28,14 @@ TEST_CASE("a stall makes a backlog overdue, but a pause or a slow source does no
   CHECK(overdue_frames(0.2, 0) == 0);
 }
 
+TEST_CASE("after a late source, frames are a period apart again") {
+  LiveClock clock;
+  const Instant start(Seconds(1000)), back = start + Seconds(3);
+  clock.due(Seconds(0), {}, start);
+  CHECK(clock.due(Seconds(0.1), Seconds(3), back) == back);
+  CHECK((clock.due(Seconds(0.2), {}, back) - back).count() == Approx(0.1));
+}
+
 TEST_CASE("a backlog ends even if the source is too slow to catch up") {
   CHECK(overdue_frames(0.2, 5) == 23);
 }

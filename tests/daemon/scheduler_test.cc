@@ -82,11 +82,12 @@ TEST_CASE_METHOD(Rig, "a live frame is dated by when it was due, until the delay
   };
   CHECK(waited(0ms, 9ms) == 0);
   CHECK(waited(100ms, 5ms) == 0);
-  CHECK(waited(200ms, 5005ms) == Approx(5000));
-  CHECK(waited(300ms, 4905ms) == Approx(4900));
-  CHECK(waited(5300ms, 5ms) == 0);
-  CHECK(waited(6000ms, 305ms) == Approx(300));
-  CHECK(waited(7400ms, 305ms) == Approx(0).margin(1e-3));
+  for (auto due = 200ms; due <= 5200ms; due += 100ms) {
+    CHECK(waited(due, 5205ms - due) == Approx((5200ms - due).count()).margin(1e-3));
+  }
+  for (auto due = 5300ms; due < 6000ms; due += 100ms) CHECK(waited(due, 305ms) == Approx(300));
+  for (auto due = 6000ms; due < 6500ms; due += 100ms) waited(due, 305ms);
+  CHECK(waited(6500ms, 305ms) == Approx(0).margin(1e-3));
 }
 
 TEST_CASE_METHOD(Rig, "with no due time, a frame on the heels of a dropped one is old too") {

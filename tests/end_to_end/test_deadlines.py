@@ -116,9 +116,13 @@ def test_a_hot_skin_costs_depth_and_an_early_limit_outlives_the_daemon(tmp_path)
 
         for limit_c in (40.5, 37):
             phone.write("class/kgsl/kgsl-3d0/thermal_pwrlevel", 0)
-            until(status_at_work, lambda s: s.load > 0.05 and not s.throttled)
+            if limit_c == 37:
+                phone.write(phone.skin_file, 35000)
+                until(status_at_work, lambda s: s.skin_temp_c == 35 and s.forecast_c < 33)
+                phone.write(phone.skin_file, 37000)
+            until(status_at_work, lambda s: s.load > 0.05 and abs(s.forecast_c - 37) < 1e-6)
             phone.write("class/kgsl/kgsl-3d0/thermal_pwrlevel", 1)
-            assert until(status_at_work, lambda s: s.throttled).limit_c == limit_c
+            assert until(status_at_work, lambda s: s.throttled).limit_c == pytest.approx(limit_c)
             assert daemon.status()["reason_code"] == "cooling"
 
     phone.write("class/kgsl/kgsl-3d0/thermal_pwrlevel", 0)

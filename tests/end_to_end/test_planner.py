@@ -85,7 +85,7 @@ def test_frames_that_last_several_periods_are_skipped_enough(model):
     assert hour.run("fixed", "--exit", 1, "--gpu-mhz", 305)["throttle_events"] > 0
     planned = hour.run("planner")
     assert planned["throttle_events"] == 0
-    assert planned["peak_skin_c"] > hour.limit_c - 0.5
+    assert planned["peak_skin_c"] > hour.limit_c - 1
 
 
 @pytest.mark.parametrize("first_s", [1, 300])

@@ -4,10 +4,14 @@
 namespace ebbscale::governor {
 namespace {
 
-// Half a minute of work, and then a cap. Returns the plan under it.
-Plan cap(Rig& rig, Reading reading) {
+// Work while cooler, then at that reading, and then a cap. Returns the plan under it.
+Plan cap(Rig& rig, Reading reading, double cooling_c = 2) {
   reading.throttled = false;
-  rig.run(30, reading);
+  Reading cooler = reading;
+  if (cooler.skin_c) *cooler.skin_c -= cooling_c;
+  if (cooler.gpu_c) *cooler.gpu_c -= 5 * cooling_c;
+  rig.run(60, cooler);
+  rig.run(60, reading);
   reading.throttled = true;
   return rig.run(3, reading)[0];
 }
@@ -46,6 +50,21 @@ TEST_CASE("a limit is learnt from two onsets that agree, and lasts a week") {
     rig.run(1, {.skin_c = 30});
     CHECK(rig.limit_c() == Approx(then_c));
   }
+}
+
+TEST_CASE("caps on a phone that stays at one temperature teach nothing") {
+  Rig rig;
+  for (int caps = 0; caps < 4; ++caps) cap(rig, {.skin_c = 35.3}, 0);
+  CHECK(rig.limit_c() == Approx(40.5));
+}
+
+TEST_CASE("a cap on a phone that is far from its limit does not slow batch work") {
+  Rig rig;
+  rig.job.fps = 0;
+  cap(rig, {.skin_c = 35.3});
+  const Plan plan = rig.run(60, {.skin_c = 35.3, .throttled = true})[0];
+  CHECK(plan.reason.code == Cause::cooling);
+  CHECK(plan.period <= ms(41));
 }
 
 TEST_CASE("a lasting cap that is not for heat skips no frame, and costs depth only for a while") {

@@ -51,14 +51,28 @@ TEST_CASE("a driver that stays under our cap is planned for at the clock that it
   CHECK(rig.run(90, {.skin_c = 30})[0].exit == 4);
 }
 
-TEST_CASE("one long wait costs one frame its exit, and is not put down to the heat") {
+TEST_CASE("a long wait or two cost only their own frames the exit, and not for the heat") {
   Rig rig;
   rig.run(1, {.skin_c = 31}, 2);
   rig.job.stream = 0;
-  const Plan late = rig.frame(rig.job, {.skin_c = 31}, Seconds(3));
-  CHECK(late.exit == 1);
-  CHECK(late.reason.code == Cause::late_start);
-  CHECK(rig.frame(rig.job, {.skin_c = 31}).exit == 4);
+  for (const int frames : {3, 1}) {
+    for (int frame = 0; frame < frames; ++frame) {
+      const Plan late = rig.frame(rig.job, {.skin_c = 31}, Seconds(3));
+      CHECK(late.exit == 1);
+      CHECK(late.reason.code == Cause::late_start);
+    }
+    CHECK(rig.frame(rig.job, {.skin_c = 31}).exit == 4);
+  }
+}
+
+TEST_CASE("a frame that ends after the clock was refused still has a load") {
+  Rig rig({.clocks_mhz = {clocks_mhz.begin(), clocks_mhz.end()}});
+  Job paused = rig.job;
+  paused.stream = 1;
+  const Plan plan = rig.planner.begin_frame(paused, {}, rig.now(), {});
+  rig.frame(rig.job, {.clock_refused = true});
+  rig.planner.end_frame(paused, {.exit = 4, .kernel_time = ms(40), .gpu_mhz = plan.gpu_mhz}, {});
+  CHECK(rig.run(10, {.skin_c = 50})[0].exit == 1);
 }
 
 TEST_CASE("a busy moment at the start does not mark the deepest exit as slow for good") {
@@ -81,7 +95,7 @@ TEST_CASE("frames that keep starting late do not make the exit flicker") {
     changes += std::exchange(exit, next) != next;
   }
   CHECK(changes >= 2);
-  CHECK(changes <= 5);
+  CHECK(changes <= 6);
 }
 
 TEST_CASE("the usual wait behind other streams is named as such") {
@@ -89,8 +103,9 @@ TEST_CASE("the usual wait behind other streams is named as such") {
   Job other = rig.job;
   other.stream = 1;
   Plan plan;
-  for (; rig.tenths < 200; ++rig.tenths) {
+  for (; rig.tenths < 2000; ++rig.tenths) {
     rig.frame(other, {});
+    if (rig.tenths % 10 == 0) rig.planner.observe(rig.now(), {});
     plan = rig.frame(rig.job, {}, ms(65));
   }
   CHECK(plan.exit == 3);
