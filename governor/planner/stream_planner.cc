@@ -60,7 +60,10 @@ Plan StreamPlanner::begin_frame(const Means& means, Seconds now, Seconds waited)
   Plan plan{.exit = exit_, .reason = because(cause_of_exit(deepest, means))};
   if (exit_ < deepest && !job_.live()) plan.period = period_;
   const bool may_skip = job_.live() && !job_.pinned_exit;
-  const bool hopeless = may_skip && too_slow(clocks);
+  // Nor is a deadline worth a fast clock if the heat does not even allow the least rate.
+  const bool too_hot = times_.frames() > 0 && exit_ == 1 &&
+                       means.budget.at_most < least_rate * load_of(1, period_, means);
+  const bool hopeless = may_skip && (too_hot || too_slow(clocks));
   double speed = hopeless ? affordable_speed(means) : speed_for(exit_, period_, means);
   planned_load_ = load_at(exit_, speed, period_);
   shed_load_ = 0;

@@ -12,7 +12,7 @@ from random_hours import judge
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--phones", type=int, default=500)
-    parser.add_argument("--first-seed", type=int, default=1001)
+    parser.add_argument("--first-seed", type=int, default=5001)
     parser.add_argument("--model", help="an .onnx file with five exits and their PSNRs")
     options = parser.parse_args()
     flags = ("--model", options.model) if options.model else ()
