@@ -26,7 +26,7 @@ governor::Seconds slowest_time(const StreamSpec& spec) {
 Engine::Engine(kernels::Lane lane, Launcher& launcher, Heat& heat, governor::Seconds hang_timeout)
     : batch_{std::move(lane)},
       live_{kernels::Lane(batch_.lane.device, batch_.lane.arena.budget_bytes())},
-      workshop_{launcher, heat},
+      workshop_{launcher, heat, batch_.lane.device.info().compute_units},
       hang_timeout_(hang_timeout),
       watchdog_(hang_timeout, [this](const std::string& cause) { fail_every_frame(cause); }),
       thread_(&Engine::run, this) {}

@@ -12,8 +12,8 @@ using governor::Seconds;
 
 // One batch runs while another waits, so that the device never idles.
 constexpr Seconds longest_batch{0.004};
-// Fewer would leave much of a device without work.
-constexpr int fewest_rows = 16;
+// Part of a launch has a multiple of this for each compute unit, so that all get equal work.
+constexpr int unit_rows = 4;
 
 }  // namespace
 
@@ -42,7 +42,7 @@ void LaunchFeed::issue_batch(std::size_t launches) {
     const auto wanted = static_cast<int>(std::ceil(pass_.rows_left() / parts));
 
     const Instant began = steady_clock::now();
-    const int rows = pass_.enqueue_rows(std::max(wanted, fewest_rows));
+    const int rows = pass_.enqueue_rows(kernels::round_up(wanted, unit_rows * compute_units_));
     const double generation_us = kernels::Microseconds(steady_clock::now() - began).count();
     pieces_.push_back({index, rows, generation_us, {}});
     expected += row_time * rows;

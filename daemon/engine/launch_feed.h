@@ -5,6 +5,7 @@
 // the 2 s after which Adreno's driver resets the GPU.
 #pragma once
 
+#include <algorithm>
 #include <deque>
 #include <vector>
 
@@ -30,8 +31,12 @@ class LaunchFeed {
   };
 
   LaunchFeed(kernels::FramePass& pass, const kernels::Family& family,
-             const governor::FlushPlan& flush_plan, KernelSpeeds& speeds)
-      : pass_(pass), family_(family), flush_plan_(flush_plan), speeds_(speeds) {}
+             const governor::FlushPlan& flush_plan, KernelSpeeds& speeds, int compute_units)
+      : pass_(pass),
+        family_(family),
+        flush_plan_(flush_plan),
+        speeds_(speeds),
+        compute_units_(std::max(compute_units, 1)) {}
 
   // Issues batches while there is room, until that many launches are. One ends there.
   void fill(std::size_t launches);
@@ -61,6 +66,7 @@ class LaunchFeed {
   const kernels::Family& family_;
   const governor::FlushPlan& flush_plan_;
   KernelSpeeds& speeds_;
+  int compute_units_;
   std::vector<Piece> pieces_;
   std::vector<Flush> flushes_;
   std::deque<Batch> queued_;

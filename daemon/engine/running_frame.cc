@@ -29,7 +29,7 @@ RunningFrame::RunningFrame(StreamId stream, kernels::Session& session, Frame::Pi
       flush_plan_(flush_plan),
       workshop_(workshop),
       pass_(session, plan_.exit),
-      feed_(pass_, session.network().family(), flush_plan, workshop.speeds),
+      feed_(pass_, session.network().family(), flush_plan, workshop.speeds, workshop.compute_units),
       gpu_mhz_(
           std::max((plan_.gpu_mhz ? plan_.gpu_mhz : workshop.heat.gpu_mhz()).value_or(1), 1.0)),
       milestones_(plan_, plan_.pace ? route() : governor::Route{}) {

@@ -17,6 +17,7 @@ namespace ebbscale::daemon {
 struct Workshop {
   Launcher& launcher;
   Heat& heat;
+  int compute_units;
   KernelSpeeds speeds;
 };
 

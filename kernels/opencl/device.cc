@@ -45,6 +45,7 @@ DeviceInfo describe(cl_platform_id platform, cl_device_id id) {
   info.half_arithmetic = contains(extensions, "cl_khr_fp16");
   info.priority_hint = contains(extensions, "cl_qcom_priority_hint");
   info.vector_floats = static_cast<int>(property<cl_uint>(id, CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT));
+  info.compute_units = static_cast<int>(property<cl_uint>(id, CL_DEVICE_MAX_COMPUTE_UNITS));
   info.max_image_height = property<std::size_t>(id, CL_DEVICE_IMAGE2D_MAX_HEIGHT);
   info.max_allocation_bytes = property<cl_ulong>(id, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
   return info;

@@ -20,7 +20,8 @@ struct DeviceInfo {
   bool images = false;
   bool half_arithmetic = false;
   bool priority_hint = false;  // cl_qcom_priority_hint
-  int vector_floats = 1;       // in one of the processor's registers
+  int compute_units = 1;
+  int vector_floats = 1;  // in one of the processor's registers
   std::size_t max_image_height = 0;
   std::size_t max_allocation_bytes = 0;
 
