@@ -12,7 +12,7 @@ constexpr double board_share = 0.4;
 // Degrees of skin for each of lead: at once, and more as the case warms.
 constexpr double quick_gain = 0.09, slow_gain = 0.48;
 
-// Degrees of lead for each unit of our load. The guess counts as one change of load by a tenth.
+// Degrees of lead for each unit of our load. The guess counts about as much as one change of exit.
 constexpr double guessed_gain_c = 55;
 constexpr double guess_weight = 0.05;
 constexpr double gain_range = 4;
@@ -21,6 +21,8 @@ constexpr Seconds gain_window{10};
 
 // The model is rough, and too little room costs frames where too much costs only depth.
 constexpr double caution = 1.3;
+// So that a game that has just ended does not hold a cool phone at exit 1.
+constexpr double most_reserve_c = 5.5;
 // In °C a second. The skin takes its time to show a burst that the die has shown already.
 constexpr double fastest_fall = 0.01;
 
@@ -66,7 +68,8 @@ void OtherApps::add(Seconds now, std::optional<double> lead_c, double load) {
                   quick_gain * die.load + slow_gain * case_.load};
   if (past_.empty() || now - past_.back().time >= memory_step) past_.push_back(skin);
   while (now - past_.front().time > memory) past_.pop_front();
-  reserve_c_ = std::max(caution * find_reserve_c(skin), reserve_c_ - fastest_fall * step.count());
+  reserve_c_ = std::max(std::min(caution * find_reserve_c(skin), most_reserve_c),
+                        reserve_c_ - fastest_fall * step.count());
 }
 
 void OtherApps::learn_gain() {

@@ -130,6 +130,18 @@ TEST_CASE("batch work is slowed before a live frame is skipped") {
   CHECK(rig.busy.count() / 60 < 0.17);
 }
 
+TEST_CASE("another app's heat is remembered on a warm phone, but costs a cool one nothing") {
+  const auto [skin_c, burst_c, exit] =
+      GENERATE(table<double, double, int>({{36, 0, 4}, {36, 40, 1}, {32, 40, 4}}));
+  Rig rig;
+  rig.slowdown = 0.01;  // so that the load is none of the die's heat
+  rig.run(60, {.gpu_c = 45, .skin_c = skin_c});
+  rig.run(600, {.gpu_c = 45 + burst_c, .skin_c = skin_c});
+  const Plan plan = rig.run(300, {.gpu_c = 45, .skin_c = skin_c})[0];
+  CHECK(plan.exit == exit);
+  CHECK(plan.reason.code == (exit == 1 ? Cause::reserve : Cause::deepest));
+}
+
 TEST_CASE("all streams share one budget") {
   // With no load yet, the room that is left here allows one of 0.5.
   const Reading warm{.skin_c = 38.2};
