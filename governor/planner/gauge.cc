@@ -10,16 +10,17 @@ namespace {
 constexpr int fewest_for_slope = 5;
 constexpr double longest_window = 2;  // of the usual
 constexpr double noise_memory = 120;  // samples
-constexpr double gain_memory = 900;
 // The first guess counts as much as one change of load by a tenth.
 constexpr double guess_weight = 0.1;
-// Feedback and other apps can mislead the regression, so it stays within this factor of the guess.
 constexpr double gain_range = 3;
 
 }  // namespace
 
 Gauge::Gauge(const Tuning& tuning)
-    : tuning_(tuning), temperature_(tuning.window), work_(tuning.window) {}
+    : tuning_(tuning),
+      temperature_(tuning.window),
+      work_(tuning.window),
+      gain_(tuning.gain_c, guess_weight, gain_range) {}
 
 void Gauge::add(Seconds now, std::optional<double> celsius, double load) {
   // The slope's noise falls as the window to the power 1.5.
@@ -54,16 +55,8 @@ void Gauge::add(Seconds now, std::optional<double> celsius, double load) {
 
 // Differences over one window leave out all that changes slowly.
 void Gauge::learn_gain() {
-  const double load_change = points_.back().load - points_.front().load;
-  const double rise_change_c = points_.back().rise_c - points_.front().rise_c;
-  load_squares_ += load_change * load_change - load_squares_ / gain_memory;
-  products_ += load_change * rise_change_c - products_ / gain_memory;
-}
-
-double Gauge::gain_c() const {
-  const double guess_c = tuning_.gain_c;
-  return std::clamp((products_ + guess_weight * guess_c) / (load_squares_ + guess_weight),
-                    guess_c / gain_range, guess_c * gain_range);
+  gain_.add(points_.back().load - points_.front().load,
+            points_.back().rise_c - points_.front().rise_c);
 }
 
 double Gauge::noise_c() const { return std::sqrt(noise_variance_); }

@@ -10,6 +10,7 @@
 #include <optional>
 
 #include "governor/job.h"
+#include "governor/planner/learnt_gain.h"
 #include "thermal/slope.h"
 
 namespace ebbscale::governor {
@@ -35,7 +36,7 @@ class Gauge {
   double forecast_c() const { return celsius() + points_.back().rise_c; }
   double noise_c() const;  // the deviation of one reading
   double load() const { return points_.back().load; }
-  double gain_c() const;
+  double gain_c() const { return gain_.celsius(); }
   double load_for(double target_c) const { return load() + (target_c - forecast_c()) / gain_c(); }
 
  private:
@@ -56,9 +57,7 @@ class Gauge {
   int samples_ = 0;
   std::deque<Point> points_;  // of the last window
   double noise_variance_ = 0;
-  // Fading sums for the regression of changes in the rise on changes in load.
-  double load_squares_ = 0;
-  double products_ = 0;
+  LearntGain gain_;  // of the rise
 };
 
 }  // namespace ebbscale::governor

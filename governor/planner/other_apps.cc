@@ -12,11 +12,6 @@ constexpr double board_share = 0.4;
 // Degrees of skin for each of lead: at once, and more as the case warms.
 constexpr double quick_gain = 0.09, slow_gain = 0.48;
 
-// Degrees of lead for each unit of our load. The guess counts about as much as one change of exit.
-constexpr double guessed_gain_c = 55;
-constexpr double guess_weight = 0.05;
-constexpr double gain_range = 4;
-constexpr double gain_memory = 900;  // samples
 constexpr Seconds gain_window{10};
 
 // The model is rough, and too little room costs frames where too much costs only depth.
@@ -62,7 +57,7 @@ void OtherApps::add(Seconds now, std::optional<double> lead_c, double load) {
   follow(case_, case_lag);
   recent_.push_back(die);
   while (now - recent_.front().time > gain_window) recent_.pop_front();
-  learn_gain();
+  gain_.add(die.load - recent_.front().load, die.lead_c - recent_.front().lead_c);
 
   const Pair skin{now, quick_gain * die.lead_c + slow_gain * case_.lead_c,
                   quick_gain * die.load + slow_gain * case_.load};
@@ -70,18 +65,6 @@ void OtherApps::add(Seconds now, std::optional<double> lead_c, double load) {
   while (now - past_.front().time > memory) past_.pop_front();
   reserve_c_ = std::max(std::min(caution * find_reserve_c(skin), most_reserve_c),
                         reserve_c_ - fastest_fall * step.count());
-}
-
-void OtherApps::learn_gain() {
-  const double load_change = recent_.back().load - recent_.front().load;
-  const double lead_change_c = recent_.back().lead_c - recent_.front().lead_c;
-  load_squares_ += load_change * load_change - load_squares_ / gain_memory;
-  products_ += load_change * lead_change_c - products_ / gain_memory;
-}
-
-double OtherApps::gain_c() const {
-  return std::clamp((products_ + guess_weight * guessed_gain_c) / (load_squares_ + guess_weight),
-                    guessed_gain_c / gain_range, guessed_gain_c * gain_range);
 }
 
 double OtherApps::find_reserve_c(const Pair& skin) const {
@@ -99,8 +82,8 @@ double OtherApps::find_reserve_c(const Pair& skin) const {
 
 double OtherApps::unseen_load() const {
   if (recent_.empty()) return 0;
-  return std::max(0.0, theirs_c(recent_.back()) - theirs_c(forecast_) - lead_noise_c) / gain_c() /
-         (1 - board_share);
+  return std::max(0.0, theirs_c(recent_.back()) - theirs_c(forecast_) - lead_noise_c) /
+         gain_.celsius() / (1 - board_share);
 }
 
 }  // namespace ebbscale::governor

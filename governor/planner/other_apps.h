@@ -9,6 +9,7 @@
 #include <optional>
 
 #include "governor/job.h"
+#include "governor/planner/learnt_gain.h"
 
 namespace ebbscale::governor {
 
@@ -29,9 +30,7 @@ class OtherApps {
     double load;
   };
 
-  double gain_c() const;
-  double theirs_c(const Pair& pair) const { return pair.lead_c - gain_c() * pair.load; }
-  void learn_gain();
+  double theirs_c(const Pair& pair) const { return pair.lead_c - gain_.celsius() * pair.load; }
   double find_reserve_c(const Pair& skin) const;
 
   double die_load_ = 0, board_load_ = 0;
@@ -39,9 +38,8 @@ class OtherApps {
   Pair forecast_{}, case_{};  // the same, lagged
   Seconds since_{};
   std::deque<Pair> past_;  // as the skin does
-  // Fading sums for the regression of changes in the lead on changes in load.
-  double load_squares_ = 0;
-  double products_ = 0;
+  // Of the lead. The guess counts about as much as one change of exit.
+  LearntGain gain_{/*guess_c=*/55, /*weight=*/0.05, /*range=*/4};
   double reserve_c_ = 0;
 };
 

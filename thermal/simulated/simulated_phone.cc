@@ -39,7 +39,7 @@ Reading SimulatedPhone::read() {
                   .skin_c = noisy_skin_c,
                   .headroom = headroom_at(noisy_skin_c),
                   .os_status = os_status(),
-                  .gpu_mhz = clock().mhz,
+                  .gpu_mhz = gpu_mhz(),
                   .gpu_cap_mhz = spec_.gpu.steps[cap()].mhz,
                   .throttled = throttled_};
   if (spec_.os.reports_thresholds) {
