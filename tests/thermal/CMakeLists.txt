@@ -1,6 +1,6 @@
-ebbscale_test(thermal_test ebbscale_thermal clock_table_test.cc diverted_writes.cc
-              held_clock_test.cc sensors_test.cc simulated_phone_test.cc toml_file_test.cc)
-target_sources(thermal_test PRIVATE device_profile_test.cc)
+ebbscale_test(thermal_test ebbscale_thermal android_thermal_test.cc clock_table_test.cc
+              device_profile_test.cc diverted_writes.cc held_clock_test.cc sensors_test.cc
+              simulated_phone_test.cc toml_file_test.cc)
 
 # Beside the other libraries that tests preload into the daemon.
 foreach(library diverted_writes kgsl_writes)

@@ -1,32 +1,20 @@
 // The newer Snapdragons, in trees constructed from the names in Qualcomm's thermal HAL.
 #include "tests/support/catch.h"
-#include "tests/support/scratch_folder.h"
-#include "thermal/sensors/device_sensors.h"
+#include "tests/thermal/sysfs_tree.h"
 
 namespace ebbscale::thermal {
 namespace {
 
 // The GPU's zones read 50 °C and up, and sys-therm-N reads 30 + N °C.
-struct Chip : tests::ScratchFolder {
+struct Chip : Sysfs {
   Chip(int id, const std::string& gpu_prefix, int gpu_zones) {
     write("devices/soc0/soc_id", std::to_string(id) + '\n');
     for (int n = 0; n < gpu_zones; ++n) add(gpu_prefix + std::to_string(n), 50 + n);
     for (int n = 0; n < 12; ++n) add("sys-therm-" + std::to_string(n), 30 + n);
   }
 
-  void add(const std::string& name, int celsius) {
-    const std::string zone = "class/thermal/thermal_zone" + std::to_string(zones++);
-    write(zone + "/type", name + '\n');
-    write(zone + "/temp", std::to_string(celsius * 1000) + '\n');
-  }
-  DeviceProfile profile() const {
-    return detect_device_profile(EBBSCALE_SOURCE_DIR "/configs/devices", path());
-  }
-  Reading read() const {
-    return DeviceSensors(profile(), path(), AndroidThermal("libno-such-android.so")).read(false);
-  }
-
-  int zones = 0;
+  void add(const std::string& name, int celsius) { add_zone(name, std::to_string(celsius * 1000)); }
+  Reading read() const { return sensors().read(false); }
 };
 
 TEST_CASE("each newer Snapdragon has its own GPU zones, skin zone and critical temperature") {
