@@ -1,6 +1,6 @@
 #include "client/adb/phone.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <csignal>
 #include <cstring>

@@ -1,6 +1,6 @@
 #include "client/commands/deploy.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "client/commands/service.h"
 #include "client/phone/control.h"

@@ -1,6 +1,7 @@
 #include "client/commands/doctor.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "client/adb/devices.h"
 #include "client/commands/json.h"

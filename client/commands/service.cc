@@ -1,6 +1,6 @@
 #include "client/commands/service.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "client/commands/json.h"
 #include "client/rpc/find_daemon.h"

@@ -1,6 +1,7 @@
 #include "client/commands/status.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "client/commands/readings_json.h"
 #include "client/rpc/find_daemon.h"

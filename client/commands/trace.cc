@@ -1,6 +1,6 @@
 #include "client/commands/trace.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

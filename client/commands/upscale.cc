@@ -1,6 +1,6 @@
 #include "client/commands/upscale.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "client/commands/upscaling.h"
 #include "client/system/interrupt.h"

@@ -1,6 +1,6 @@
 #include "client/commands/upscaling.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "client/media/filter.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 

@@ -1,6 +1,6 @@
 #include "client/media/pixel_format.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace ebbscale::client {
 namespace {

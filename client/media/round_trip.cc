@@ -1,6 +1,6 @@
 #include "client/media/round_trip.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <stdexcept>
 

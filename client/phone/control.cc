@@ -1,6 +1,6 @@
 #include "client/phone/control.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <thread>
 

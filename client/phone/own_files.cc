@@ -1,6 +1,6 @@
 #include "client/phone/own_files.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <toml++/toml.h>
 
 #include <algorithm>

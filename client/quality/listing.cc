@@ -1,6 +1,6 @@
 #include "client/quality/listing.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <stdexcept>

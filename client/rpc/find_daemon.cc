@@ -1,6 +1,7 @@
 #include "client/rpc/find_daemon.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <unistd.h>
 
 #include <cstring>

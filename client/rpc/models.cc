@@ -1,6 +1,6 @@
 #include "client/rpc/models.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <stdexcept>
 

@@ -1,7 +1,7 @@
 #include "client/rpc/private_daemon.h"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/wait.h>
 
 #include <cstring>

@@ -1,6 +1,6 @@
 #include "client/runs/cooling.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <deque>

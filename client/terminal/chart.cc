@@ -1,6 +1,6 @@
 #include "client/terminal/chart.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

@@ -41,5 +41,5 @@ need_build_packages() {
   need_packages g++ cmake ninja-build pkgconf opencl-headers ocl-icd-opencl-dev pocl-opencl-icd \
     libgrpc++-dev libprotobuf-dev protobuf-compiler protobuf-compiler-grpc libspdlog-dev \
     libonnx-dev libavformat-dev libavcodec-dev libavfilter-dev libavutil-dev libswscale-dev \
-    libcli11-dev libtomlplusplus-dev nlohmann-json3-dev libeigen3-dev libssl-dev
+    libcli11-dev libtomlplusplus-dev nlohmann-json3-dev libeigen3-dev libssl-dev libmicrohttpd-dev
 }

@@ -1,6 +1,6 @@
 #include "client/media/input/size_limit.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <stdexcept>

@@ -1,6 +1,6 @@
 #include "client/media/input/source.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <span>

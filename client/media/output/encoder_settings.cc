@@ -1,6 +1,6 @@
 #include "client/media/output/encoder_settings.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstring>

@@ -1,7 +1,7 @@
 #include "client/media/output/muxer.h"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

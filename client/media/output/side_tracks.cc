@@ -1,6 +1,6 @@
 #include "client/media/output/side_tracks.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <span>

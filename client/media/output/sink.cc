@@ -1,6 +1,6 @@
 #include "client/media/output/sink.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "client/media/output/track_converter.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <cstring>

@@ -1,6 +1,6 @@
 #include "client/media/output/video_encoder.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <utility>
