@@ -9,9 +9,6 @@
 namespace ebbscale::client {
 
 inline void add_stream_options(CLI::App& command, StreamOptions& options) {
-  command.add_option("IN", options.input, "A video or a picture; - is Y4M on stdin")
-      ->required()
-      ->type_name("");
   add_model(command, options.model);
   command.add_option("--exit", options.exit, "Pin an exit; 1 is the cheapest")
       ->check(CLI::Range(1, 256).description(""))
@@ -28,6 +25,9 @@ inline void add_upscale(CLI::App& app, SharedOptions& shared) {
                   "  ebbscale upscale holiday.mp4 holiday-2x.mp4\n"
                   "  ebbscale upscale film.mkv sample.mkv --start 12:00 --duration 10\n"
                   "  ffmpeg -i film.mkv -f yuv4mpegpipe - | ebbscale upscale - - | mpv -");
+  command.add_option("IN", options->input, "A video or a picture; - is Y4M on stdin")
+      ->required()
+      ->type_name("");
   add_stream_options(command, options->stream);
   command.add_option("OUT", options->output, "Its extension sets the format; - is Y4M on stdout")
       ->required()
@@ -49,14 +49,22 @@ inline void add_upscale(CLI::App& app, SharedOptions& shared) {
 inline void add_play(CLI::App& app, SharedOptions& shared) {
   const auto options = std::make_shared<PlayOptions>();
   CLI::App& command =
-      add_command(app, shared, "play", "Watch a video at twice its size, in mpv or ffplay",
-                  "  ebbscale play holiday.mp4\n"
+      add_command(app, shared, "play", "Watch videos at twice their size, in mpv",
+                  "  ebbscale play holiday.mp4        (the key c flips to the original and back)\n"
+                  "  ebbscale play season-1/*.mkv\n"
+                  "  ebbscale play https://example.com/film.m3u8\n"
                   "  ebbscale play film.mkv --start 12:00 --player-option=--fullscreen");
+  command
+      .add_option("IN", options->inputs, "Videos, URLs, playlists or folders; - is Y4M on stdin")
+      ->required()
+      ->type_name("");
   add_stream_options(command, options->stream);
-  command.add_option("--player", options->player, "mpv, ffplay, or another that takes - for stdin")
+  command
+      .add_option("--player", options->player.program,
+                  "mpv, mpv-android, ffplay, or another that takes - for stdin")
       ->type_name("PROGRAM");
   command
-      .add_option("--player-option", options->player_options,
+      .add_option("--player-option", options->player.options,
                   "One word for the player; may be repeated")
       ->allow_extra_args(false)
       ->type_name("WORD");

@@ -1,41 +1,57 @@
 #include "client/commands/play.h"
 
+#include <algorithm>
 #include <filesystem>
 
-#include "client/commands/upscaling.h"
-#include "client/media/output/player.h"
+#include "client/commands/play/mpv.h"
+#include "client/commands/play/mpv_android.h"
+#include "client/commands/play/piped.h"
 #include "client/system/interrupt.h"
+#include "client/terminal/messages.h"
 
 namespace ebbscale::client {
+namespace {
+
+// A mistyped name is better heard of now than an hour into the evening.
+void check_inputs(const std::vector<std::string>& inputs) {
+  if (std::ranges::count(inputs, "-") > 1) {
+    throw std::invalid_argument("stdin can be played only once; give - once");
+  }
+  for (const std::string& input : inputs) {
+    std::error_code error;
+    if (input != "-" && !is_url(input) && !exists(std::filesystem::status(input, error))) {
+      throw std::runtime_error("cannot read '" + input + "': " + error.message());
+    }
+  }
+}
+
+}  // namespace
 
 void run_play(const SharedOptions& shared, const PlayOptions& options) {
   catch_interrupts();
-  Upscaling upscaling(options.stream, /*in_step=*/true);
-  Source& source = upscaling.source();
-  const std::string& input = options.stream.input;
-  Player player({.program = options.player,
-                 .options = options.player_options,
-                 .title = input == "-" ? "stdin" : std::filesystem::path(input).filename().string(),
-                 .still = source.input().picture() && source.single_frame()});
-  OutputFile pipe(player.input(), player.name());
-  Sink sink(source, "stream.mkv", pipe, {.codec = "rawvideo"});
+  Upscaling upscaling(options.stream, shared.daemon);
+  check_inputs(options.inputs);
+  const PlayerChoice player = find_player(options.player);
+  const auto play = player.is("mpv")           ? play_in_mpv
+                    : player.is("mpv-android") ? play_in_mpv_android
+                                               : play_through_pipe;
+  std::string failure;
   try {
-    upscaling.begin(shared.daemon, sink);
-    upscaling.stream_to(sink);
-  } catch (const OutputClosed&) {
-    // The viewer has seen enough, unless the player's exit status says otherwise.
+    failure = play(options.inputs, player, upscaling);
   } catch (const std::runtime_error&) {
     if (!interrupted()) throw;
   }
-  player.finish();
 
-  upscaling.say_summary("played " + source.input().name() + " in " + player.name(), sink);
+  const std::string what = options.inputs.size() > 1 ? count_text(options.inputs.size(), "input")
+                                                     : input_name(options.inputs.front());
+  upscaling.say_summary("played " + what + " in " + player.program);
   if (shared.json) {
-    Json result{{"player", player.name()}};
-    result.update(upscaling.summary(sink));
+    Json result{{"player", player.program}};
+    result.update(upscaling.summary());
     print_json(result);
   }
-  if (!source.damage().empty()) throw std::runtime_error(source.damage());
+  if (failure.empty()) failure = upscaling.damage();
+  if (!failure.empty()) throw std::runtime_error(failure);
 }
 
 }  // namespace ebbscale::client

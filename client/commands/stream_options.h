@@ -7,7 +7,6 @@
 namespace ebbscale::client {
 
 struct StreamOptions {
-  std::string input;
   std::string model;
   int exit = 0;  // 0 leaves it to the daemon's policy
   bool live = false;

@@ -18,12 +18,14 @@ void run_upscale(const SharedOptions& shared, const UpscaleOptions& options) {
   }
   catch_interrupts();
 
-  OutputFile file(options.output, options.stream.input, options.overwrite);
-  Upscaling upscaling(options.stream, /*in_step=*/false);
-  Sink sink(upscaling.source(), options.output, file, {options.codec, options.crf});
-  upscaling.begin(shared.daemon, sink);
+  OutputFile file(options.output, options.input, options.overwrite);
+  Upscaling upscaling(options.stream, shared.daemon);
+  Source source(options.input, upscaling.source_options());
+  Sink sink(source, options.output, file, {options.codec, options.crf});
+  const v1::StreamSettings settings = upscaling.begin(source, sink);
   try {
-    upscaling.stream_to(sink);
+    upscaling.stream(source, settings, sink);
+    upscaling.finish(sink);
   } catch (const OutputClosed&) {
     return;
   } catch (const std::exception& error) {
@@ -33,13 +35,13 @@ void run_upscale(const SharedOptions& shared, const UpscaleOptions& options) {
                                          count_text(sink.video().frames_written(), "frame"), kept));
   }
 
-  upscaling.say_summary("wrote " + file.name(), sink);
+  upscaling.say_summary("wrote " + file.name());
   if (shared.json) {
     Json result{{"output", options.output}, {"encoder", sink.video().codec().codec->name}};
-    result.update(upscaling.summary(sink));
+    result.update(upscaling.summary());
     print_json(result);
   }
-  if (const std::string& damage = upscaling.source().damage(); !damage.empty()) {
+  if (const std::string& damage = upscaling.damage(); !damage.empty()) {
     throw std::runtime_error(fmt::format("{}; {} has what could be read", damage, file.name()));
   }
 }

@@ -10,6 +10,7 @@
 namespace ebbscale::client {
 
 struct UpscaleOptions {
+  std::string input;
   StreamOptions stream;
   std::string output;
   std::string codec;

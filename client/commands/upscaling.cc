@@ -10,7 +10,6 @@
 #include "client/rpc/models.h"
 #include "client/system/interrupt.h"
 #include "client/terminal/messages.h"
-#include "client/terminal/progress.h"
 #include "proto/limits.h"
 
 extern "C" {
@@ -36,30 +35,29 @@ std::string rate_text(double mb_per_s) {
 
 }  // namespace
 
-Upscaling::Upscaling(const StreamOptions& options, bool in_step)
-    : options_(options), source_(options.input, source_options(in_step)) {}
-
-SourceOptions Upscaling::source_options(bool in_step) {
-  SourceOptions part{.in_step = in_step, .note = [this](const std::string& text) { note(text); }};
-  if (!options_.start.empty()) part.start_us = parse_time_us("--start", options_.start, 0);
-  if (!options_.duration.empty()) {
-    part.duration_us = parse_time_us("--duration", options_.duration, 1);
+Upscaling::Upscaling(const StreamOptions& options, Destination daemon)
+    : options_(options), daemon_(std::move(daemon)), part_{.note = [this](const std::string& text) {
+        note(text);
+      }} {
+  if (!options.start.empty()) part_.start_us = parse_time_us("--start", options.start, 0);
+  if (!options.duration.empty()) {
+    part_.duration_us = parse_time_us("--duration", options.duration, 1);
   }
-  return part;
 }
 
 // Notes wait until nothing more can be refused, so that a refusal is the only line.
 void Upscaling::note(const std::string& text) {
   const std::lock_guard lock(notes_mutex_);
+  if (std::ranges::count(notes_, text) > 0) return;
   notes_.push_back(text);
-  if (begun_) say(text);
+  if (announced_) say(text);
 }
 
-void Upscaling::begin(const Destination& daemon, Sink& sink) {
-  const v1::Status status =
-      connection_.emplace(find_daemon(daemon, model_file(options_.model))).status();
-  const VideoInfo& video = source_.video();
-  const bool clean = video.lossless_picture && source_.single_frame();
+v1::StreamSettings Upscaling::begin(Source& source, Sink& sink) {
+  if (!connection_) connection_.emplace(find_daemon(daemon_, model_file(options_.model)));
+  const v1::Status status = connection_->status();
+  const VideoInfo& video = source.video();
+  const bool clean = video.lossless_picture && source.single_frame();
   const v1::ModelInfo model = choose_model(status, options_.model, clean ? "clean" : "");
   model_label_ = options_.model.empty() ? model.name() : options_.model;
   if (options_.exit > model.exits_size()) {
@@ -67,44 +65,62 @@ void Upscaling::begin(const Destination& daemon, Sink& sink) {
                                             model_label_, count_text(model.exits_size(), "exit")));
   }
   if (!model.kernels_note().empty()) note(model.kernels_note());
-  frames_by_exit_.resize(model.exits_size());
-  settings_ = stream_settings(video);
-  settings_.set_model(model.name());
-  settings_.set_exit(options_.exit);
-  settings_.set_deadline_ms(options_.deadline_ms.value_or(0));
-  if (options_.live) {
-    settings_.set_live_fps(
-        std::clamp(av_q2d(video.frame_rate), proto::least_live_fps, proto::most_live_fps));
-  }
+  frames_by_exit_.resize(std::max<std::size_t>(frames_by_exit_.size(), model.exits_size()));
+  v1::StreamSettings settings = stream_settings(video);
+  settings.set_model(model.name());
+  settings.set_exit(options_.exit);
+  settings.set_deadline_ms(options_.deadline_ms.value_or(0));
   sink.begin();
+  width_ = sink.video().codec().width;
+  height_ = sink.video().codec().height;
 
-  say(fmt::format("using {}, model {}, on {}", connection_->description(), model_label_,
-                  status.device()));
-  notes_.insert(notes_.end(), sink.notes().begin(), sink.notes().end());
-  for (const std::string& text : notes_) say(text);
-  begun_ = true;
+  for (const std::string& text : sink.notes()) note(text);
+  if (!std::exchange(announced_, true)) {
+    say(fmt::format("using {}, model {}, on {}", connection_->description(), model_label_,
+                    status.device()));
+    for (const std::string& text : notes_) say(text);
+  }
+  return settings;
 }
 
-void Upscaling::stream_to(Sink& sink) {
-  FrameStream stream(*connection_, settings_);
-  const std::optional<double> length_s = source_.length_s();
-  ProgressBar bar;
-  run_pipeline(source_, stream, settings_, sink,
-               [&](const v1::UpscaleReply& reply, const Trip& trip, double done_s) {
-                 count(reply, trip);
-                 elapsed_s_ = bar.elapsed_s();
-                 if (reply.skipped()) return;
-                 bar.show({.frames = frames_,
-                           .fraction = length_s ? std::optional(done_s / *length_s) : std::nullopt,
-                           .exit = static_cast<int>(reply.exit()),
-                           .exits = static_cast<int>(frames_by_exit_.size())});
-               });
+void Upscaling::stream(Source& source, v1::StreamSettings settings, Sink& sink,
+                       const Viewer* viewer) {
+  if (options_.live) {
+    const double fps = av_q2d(source.video().frame_rate) * (viewer ? viewer->speed : 1);
+    settings.set_live_fps(std::clamp(fps, proto::least_live_fps, proto::most_live_fps));
+  }
+  FrameStream frames(*connection_, settings);
+  const std::optional<double> length_s = viewer ? std::nullopt : source.length_s();
+  if (!bar_) bar_.emplace();
+  const auto observe = [&](const v1::UpscaleReply& reply, const Trip& trip, double done_s) {
+    count(reply, trip, settings);
+    elapsed_s_ = bar_->elapsed_s();
+    if (reply.skipped()) return;
+    bar_->show({.frames = frames_,
+                .fraction = length_s ? std::optional(done_s / *length_s) : std::nullopt,
+                .exit = static_cast<int>(reply.exit()),
+                .exits = static_cast<int>(frames_by_exit_.size())});
+  };
+  const auto keep_damage = [&] {
+    if (damage_.empty()) damage_ = source.damage();
+  };
+  try {
+    run_pipeline(source, frames, settings, sink, observe, viewer);
+  } catch (...) {
+    keep_damage();
+    throw;
+  }
+  keep_damage();
+}
+
+void Upscaling::finish(Sink& sink) {
   check_interrupt();
   sink.finish();
-  elapsed_s_ = bar.elapsed_s();
+  elapsed_s_ = bar_->elapsed_s();
 }
 
-void Upscaling::count(const v1::UpscaleReply& reply, const Trip& trip) {
+void Upscaling::count(const v1::UpscaleReply& reply, const Trip& trip,
+                      const v1::StreamSettings& settings) {
   ++frames_;
   link_.add(trip);
   ++frames_by_reason_[reason_code(reply)];
@@ -112,11 +128,11 @@ void Upscaling::count(const v1::UpscaleReply& reply, const Trip& trip) {
     ++skipped_;
     return;
   }
-  late_ += reply.late() || (options_.live && trip.received - trip.due > live_allowance(settings_));
+  late_ += reply.late() || (options_.live && trip.received - trip.due > live_allowance(settings));
   ++frames_by_exit_.at(reply.exit() - 1);
   on_device_ += trip.on_device;
   if (!options_.live || slow_link_) return;
-  slow_link_ = link_.shortfall(settings_.live_fps());
+  slow_link_ = link_.shortfall(settings.live_fps());
   if (!slow_link_) return;
   note(fmt::format(
       "the link is too slow to keep up: this video needs {} and gets {}; {}, or a smaller video, "
@@ -126,7 +142,8 @@ void Upscaling::count(const v1::UpscaleReply& reply, const Trip& trip) {
                                  : "it is a local socket, so try with less else running"));
 }
 
-void Upscaling::say_summary(const std::string& headline, const Sink& sink) const {
+void Upscaling::say_summary(const std::string& headline) {
+  bar_.reset();
   if (frames_ == 0) return;
   std::string exits;
   for (std::size_t i = 0; i < frames_by_exit_.size(); ++i) {
@@ -135,20 +152,18 @@ void Upscaling::say_summary(const std::string& headline, const Sink& sink) const
   }
   if (late_ > 0) exits += fmt::format("; {} late", late_);
   if (skipped_ > 0) exits += fmt::format("; {} skipped", skipped_);
-  const AVCodecContext& encoder = sink.video().codec();
   say(fmt::format("{}: {} of {}×{} in {:.1f} s, {:.1f} frames/s{}", headline,
-                  count_text(frames_, "frame"), encoder.width, encoder.height, elapsed_s_,
-                  frames_ / elapsed_s_, exits));
+                  count_text(frames_, "frame"), width_, height_, elapsed_s_, frames_ / elapsed_s_,
+                  exits));
   say(fmt::format("a frame took {:.1f} ms on the device, and {:.1f} ms on the link at {}",
                   mean_ms(on_device_), mean_ms(link_.time()), rate_text(link_.mb_per_s())));
 }
 
 // JSON has no NaN, so a mean over no frames is written as null.
-Json Upscaling::summary(const Sink& sink) const {
-  const AVCodecContext& encoder = sink.video().codec();
+Json Upscaling::summary() const {
   const Shortfall rates = slow_link_.value_or(Shortfall{});
-  return {{"width", encoder.width},
-          {"height", encoder.height},
+  return {{"width", width_},
+          {"height", height_},
           {"model", model_label_},
           {"frames", frames_},
           {"frames_by_exit", frames_by_exit_},
@@ -164,7 +179,7 @@ Json Upscaling::summary(const Sink& sink) const {
            value_or_null(slow_link_.has_value(), Json{{"needed_mb_per_s", rates.needed_mb_per_s},
                                                       {"got_mb_per_s", rates.got_mb_per_s}})},
           {"notes", notes_},
-          {"damage", value_or_null(!source_.damage().empty(), source_.damage())}};
+          {"damage", value_or_null(!damage_.empty(), damage_)}};
 }
 
 }  // namespace ebbscale::client

@@ -17,7 +17,7 @@ std::optional<InFlight::Pushed> InFlight::push(Source::Item item, Instant due, S
                                                std::int64_t bytes) {
   constexpr Seconds interrupt_check{0.1};
   std::unique_lock lock(mutex_);
-  while (!abandoned_ && !interrupted() && now() < due) {
+  while (!abandoned_ && !interrupted() && now() < due && !(eager_ && unanswered_.empty())) {
     changed_.wait_for(lock, std::min(due - now(), interrupt_check));
   }
   Seconds held{};
@@ -27,6 +27,7 @@ std::optional<InFlight::Pushed> InFlight::push(Source::Item item, Instant due, S
     if (unanswered_.empty()) held = now() - std::max(since, last_answer_);
   }
   if (std::holds_alternative<Frame>(item) && was_stopped()) held = std::max(held, now() - due);
+  held = std::min(held, now() - due);
   if (abandoned_) return std::nullopt;
   Entry& entry = entries_.emplace_back(
       Entry{std::move(item), {.due = due + held, .sent = now(), .bytes = bytes}});

@@ -24,9 +24,14 @@ class InFlight {
   };
 
   struct Pushed {
-    Seconds held;  // of the wait beyond `due`, what was the writer's doing alone, or Ctrl-Z's
+    // Of the wait beyond `due`, what was the writer's doing alone, or Ctrl-Z's. Less than zero for
+    // a frame that goes early.
+    Seconds held;
     bool skipped;
   };
+
+  // If `eager`, a frame does not wait until it is due while no reply is owed.
+  explicit InFlight(bool eager) : eager_(eager) {}
 
   // For the sender. Waits until `due` and for room. A frame that is then more than `patience` late
   // is entered as skipped, and must not be sent. Absent once abandoned.
@@ -53,6 +58,7 @@ class InFlight {
   }
   bool first_is_ready() const;
 
+  bool eager_;
   std::mutex mutex_;
   std::condition_variable changed_;
   std::deque<Entry> entries_;

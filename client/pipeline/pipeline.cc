@@ -11,8 +11,10 @@
 namespace ebbscale::client {
 namespace {
 
+constexpr Seconds sought_within{0.1}, until_idle{3600};
+
 void send_all(Source& source, const Planes& planes, FrameStream& stream, InFlight& in_flight,
-              const v1::StreamSettings& settings, bool keeps_alpha) {
+              const v1::StreamSettings& settings, bool keeps_alpha, const Viewer* viewer) {
   using std::chrono::steady_clock;
   const bool live = settings.live_fps() > 0, may_skip = live && settings.exit() == 0;
   v1::UpscaleRequest request;
@@ -22,8 +24,11 @@ void send_all(Source& source, const Planes& planes, FrameStream& stream, InFligh
   Seconds reading{};
   Seconds patience = Seconds::max();  // the first frame has no picture before it to repeat
   int skipped = 0;
-  for (Instant since = began; std::optional<Source::Item> item = source.next();
-       since = steady_clock::now()) {
+  std::optional<Seconds> first_time;
+  while (!viewer || !viewer->moved_on()) {
+    const Instant since = steady_clock::now();
+    std::optional<Source::Item> item = source.next();
+    if (!item) return;
     const Frame* frame = std::get_if<Frame>(&*item);
     if (frame) {
       if (keeps_alpha) spread_into_transparency(**frame);
@@ -34,7 +39,13 @@ void send_all(Source& source, const Planes& planes, FrameStream& stream, InFligh
     reading += due - since;
     if (frame && live) {
       const Seconds time((*frame)->pts * av_q2d(source.video().time_base));
-      due = clock.due(time, std::exchange(reading, {}), due);
+      due = clock.due(time / (viewer ? viewer->speed : 1), std::exchange(reading, {}), due);
+      if (!first_time) first_time = time;
+      // One of these is the frame that the viewer sought, so none may become overdue.
+      if (viewer && time - *first_time < sought_within) {
+        clock.hold(until_idle);
+        due += until_idle;
+      }
     }
     // Queued first, so that if the send fails the receiver asks for the frame and learns why.
     const auto pushed =
@@ -103,15 +114,16 @@ Seconds live_allowance(const v1::StreamSettings& settings) {
 }
 
 void run_pipeline(Source& source, FrameStream& stream, const v1::StreamSettings& settings,
-                  Sink& sink, const FrameObserver& observe) {
+                  Sink& sink, const FrameObserver& observe, const Viewer* viewer) {
   Planes planes(source.video());
   const bool keeps_alpha = source.video().working.alpha() && sink.video().format().alpha();
-  InFlight in_flight;
+  InFlight in_flight(/*eager=*/viewer != nullptr);
   std::future<void> sender;
   std::future<void> receiver;
   try {
-    sender = start([&] { send_all(source, planes, stream, in_flight, settings, keeps_alpha); },
-                   [&] { in_flight.end(); });
+    sender =
+        start([&] { send_all(source, planes, stream, in_flight, settings, keeps_alpha, viewer); },
+              [&] { in_flight.end(); });
     receiver = start([&] { receive_all(in_flight, stream); }, [&] { in_flight.abandon(); });
     write_all(in_flight, planes, sink, source.video().time_base, observe);
     receiver.get();

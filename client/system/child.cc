@@ -67,12 +67,19 @@ void set_up(const ChildOptions& options, pid_t parent) {
     dup2(fd, stream);
     fcntl(stream++, F_SETFD, 0);  // dup2 leaves close-on-exec set if the two are the same
   }
+  if (options.inherited >= 0) fcntl(options.inherited, F_SETFD, 0);
   sigset_t none;
   sigemptyset(&none);
   sigprocmask(SIG_SETMASK, &none, nullptr);
 }
 
 }  // namespace
+
+bool can_run(const std::string& program) {
+  return std::ranges::any_of(places_of(program), [](const std::string& place) {
+    return access(place.c_str(), X_OK) == 0;
+  });
+}
 
 Pipe::Pipe() {
   std::array<int, 2> ends{};

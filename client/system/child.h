@@ -24,11 +24,15 @@ struct ChildOptions {
   std::vector<std::string> words;     // the first is looked up in PATH
   std::vector<std::string> settings;  // NAME=VALUE, unless the environment has that name
   std::array<int, 3> streams{};       // the descriptors that become its stdin, stdout and stderr
+  int inherited = -1;                 // one more, which keeps its number
   // In a session of its own it misses the terminal's Ctrl-C, and what it starts is killed with it.
   bool own_session = false;
   // It gets SIGTERM when the thread that started it ends, even if this process is killed.
   bool dies_with_parent = false;
 };
+
+// Whether Child would find it.
+bool can_run(const std::string& program);
 
 class Child {
  public:

@@ -58,6 +58,9 @@ OutputFile::OutputFile(const std::string& path, const std::string& input_path, b
 OutputFile::OutputFile(int pipe, std::string name)
     : name_(std::move(name)), descriptor_(pipe), to_player_(true) {}
 
+OutputFile::OutputFile(Writer writer, std::string name)
+    : name_(std::move(name)), writer_(std::move(writer)), to_player_(true) {}
+
 OutputFile::~OutputFile() {
   if (!partial_path_.empty()) unlink(partial_path_.c_str());
 }

@@ -2,6 +2,8 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -17,6 +19,9 @@ class OutputFile {
   OutputFile(const std::string& path, const std::string& input_path, bool overwrite);
   // A pipe to a player, which stays the caller's to close.
   OutputFile(int pipe, std::string name);
+  // The way to a player that seeks, and so gets its film in several parts.
+  using Writer = std::function<void(std::span<const char>)>;
+  OutputFile(Writer writer, std::string name);
   OutputFile(const OutputFile&) = delete;
   OutputFile& operator=(const OutputFile&) = delete;
   // Removes a file that was neither published nor kept.
@@ -29,6 +34,7 @@ class OutputFile {
 
   // The descriptor of an output that is open already; else -1.
   int descriptor() const { return descriptor_; }
+  const Writer& writer() const { return writer_; }
   // For any other output. Returns the path to write to.
   std::string create();
   // Makes sure that the file can grow to `bytes`, or throws.
@@ -46,6 +52,7 @@ class OutputFile {
   std::string name_;
   std::filesystem::path path_;
   int descriptor_ = -1;
+  Writer writer_;
   bool overwrite_ = false;
   bool direct_ = true;
   bool to_player_ = false;

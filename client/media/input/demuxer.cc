@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstring>
 #include <span>
 #include <stdexcept>
@@ -15,6 +16,8 @@ namespace ebbscale::client {
 namespace {
 
 constexpr std::int64_t second_us = AV_TIME_BASE;
+constexpr const char* network_protocols =
+    "http,https,httpproxy,ftp,rtmp,rtmps,rtp,srt,tcp,tls,udp,crypto,data";
 
 proto::Descriptor open_input(const std::string& path, const std::string& name) {
   if (path == "-" && isatty(STDIN_FILENO)) {
@@ -40,10 +43,27 @@ void keep_from_probing(AVCodecParameters& cover) {
 
 }  // namespace
 
-Demuxer::Demuxer(const std::string& path, int size_divisor)
-    : name_(path == "-" ? "stdin" : "'" + path + "'"), size_limit_(name_, size_divisor) {
+std::string input_name(const std::string& input) {
+  return input == "-" ? "stdin" : "'" + input + "'";
+}
+
+bool is_url(std::string_view input) {
+  const std::size_t end = input.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789+");
+  return end != 0 && end != input.npos && input.substr(end).starts_with("://");
+}
+
+Demuxer::Demuxer(std::string path, int size_divisor, bool for_player)
+    : path_(std::move(path)),
+      for_player_(for_player),
+      remote_(for_player && is_url(path_)),
+      name_(input_name(path_)),
+      size_limit_(name_, size_divisor) {
   capture_libav_log();
-  open(path);
+  open();
+}
+
+void Demuxer::open() {
+  open_container();
   choose_video();
   size_limit_.check(video_->codecpar->width, video_->codecpar->height);
   // The size that libav logs may include padding, or be another track's.
@@ -51,26 +71,36 @@ Demuxer::Demuxer(const std::string& path, int size_divisor)
   take_logged_size();
   // Phones append a depth map or a gain map to a JPEG, which libav takes for a second frame.
   first_frame_only_ = video_->codecpar->codec_id == AV_CODEC_ID_MJPEG &&
-                      av_match_ext(path.c_str(), "jpg,jpeg,jfif,mpo");
+                      av_match_ext(path_.c_str(), "jpg,jpeg,jfif,mpo");
+  if (for_player_) discard_other_videos();
 }
 
-void Demuxer::open(const std::string& path) {
-  const StreamReader& reader =
-      reader_.emplace(open_input(path, name_), [this] { return stopping(); });
-  check_interrupt();
-  if (reader.empty()) throw std::runtime_error(name_ + " is empty");
-
+void Demuxer::open_container() {
   Options options;
-  options.set("pattern_type", "none");               // a % in a picture's name is only a %
-  options.set("protocol_whitelist", "file,crypto");  // a playlist cannot reach the network
+  options.set("pattern_type", "none");  // a % in a picture's name is only a %
+  // A playlist on the disk cannot reach the network, nor one on the network the disk.
+  options.set("protocol_whitelist", remote_ ? network_protocols : "file,crypto");
+  if (remote_) {
+    options.set("rw_timeout", std::to_string(30 * second_us));
+    options.set("reconnect", "1");  // a server may hang up while the viewer pauses
+  } else {
+    reader_.emplace(open_input(path_, name_), [this] { return stopping(); });
+    check_interrupt();
+    if (reader_->empty()) throw std::runtime_error(name_ + " is empty");
+  }
+
   AVFormatContext* container = allocated(avformat_alloc_context());
-  container->pb = reader.context();
-  const std::string url = "file:" + (path == "-" ? "/dev/stdin" : path);
-  const std::string unreadable = name_ + " is not a video or a picture that can be read";
+  container->pb = reader_ ? reader_->context() : nullptr;
+  container->interrupt_callback = {
+      [](void* self) -> int { return static_cast<Demuxer*>(self)->stopping(); }, this};
+  const std::string url = remote_ ? path_ : "file:" + (path_ == "-" ? "/dev/stdin" : path_);
+  const std::string unreadable =
+      remote_ ? "cannot read " + name_ : name_ + " is not a video or a picture that can be read";
   take_logged_error();
-  const int opened =
-      avformat_open_input(&container, url.c_str(), reader.animated_png(), options.get());
+  const int opened = avformat_open_input(
+      &container, url.c_str(), reader_ ? reader_->animated_png() : nullptr, options.get());
   container_.reset(container);
+  check_interrupt();
   size_limit_.check_libav();
   check(opened, unreadable);
 
@@ -82,6 +112,7 @@ void Demuxer::open(const std::string& path) {
   if (!among(container->iformat->name, "yuv4mpegpipe")) {
     take_container_error();
     const int probed = probe_tracks();
+    check_interrupt();
     if (probed < 0) size_limit_.check_libav();
     check(probed, unreadable);
     early_fault_ = logged_damage();
@@ -111,6 +142,7 @@ void Demuxer::choose_video() {
                      std::int64_t{stream->codecpar->width} * stream->codecpar->height);
   };
   bool sound = false;
+  video_ = nullptr;
   for (AVStream* stream : std::span(container_->streams, container_->nb_streams)) {
     const AVMediaType type = stream->codecpar->codec_type;
     sound |= type == AVMEDIA_TYPE_AUDIO;
@@ -124,6 +156,21 @@ void Demuxer::choose_video() {
   }
 }
 
+// HLS offers one film at several sizes, each as a programme, and would fetch them all.
+void Demuxer::discard_other_videos() {
+  const AVProgram* programme =
+      av_find_program_from_stream(container_.get(), nullptr, video_->index);
+  const auto belongs = [&](const AVStream& stream) {
+    return !programme || std::count(programme->stream_index,
+                                    programme->stream_index + programme->nb_stream_indexes,
+                                    static_cast<unsigned>(stream.index)) > 0;
+  };
+  for (AVStream* stream : std::span(container_->streams, container_->nb_streams)) {
+    const bool video = stream->codecpar->codec_type == AVMEDIA_TYPE_VIDEO;
+    if (stream != video_ && (video || !belongs(*stream))) stream->discard = AVDISCARD_ALL;
+  }
+}
+
 bool Demuxer::picture() const {
   const char* format = container_->iformat->name;
   return std::string_view(format).ends_with("_pipe") || among(format, "image2,gif,apng");
@@ -131,40 +178,51 @@ bool Demuxer::picture() const {
 
 bool Demuxer::stopping() const { return cancelled_ || interrupted(); }
 
-bool Demuxer::seek_before(std::int64_t time_us) {
-  // Without an index a seek lands between key frames. Even with one, a subtitle that is showing
-  // at the time began before it.
-  const std::int64_t target_us = time_us - (broadcast() ? 30 : 5) * second_us;
-  const bool seekable = container_->pb && (container_->pb->seekable & AVIO_SEEKABLE_NORMAL);
-  if (!seekable || picture() || target_us <= std::max<std::int64_t>(container_->start_time, 0)) {
-    return false;
-  }
-  // Older x264 coded 4:4:4 wrongly, and only the first frame tells the decoder to allow for that.
-  const AVCodecParameters& track = *video_->codecpar;
-  if (track.codec_id == AV_CODEC_ID_H264 && track.profile == FF_PROFILE_H264_HIGH_444_PREDICTIVE)
-    return false;
-  return avformat_seek_file(container_.get(), -1, INT64_MIN, target_us, target_us, 0) >= 0;
+bool Demuxer::seekable() const {
+  // A playlist's reader opens each part anew, and says for itself when it cannot seek.
+  const bool reachable = among(container_->iformat->name, "hls,dash")
+                             ? !(container_->ctx_flags & AVFMTCTX_UNSEEKABLE)
+                             : container_->pb && (container_->pb->seekable & AVIO_SEEKABLE_NORMAL);
+  return reachable && path_ != "-" && !picture() && container_->duration > 0;
 }
 
-Packet Demuxer::read() {
-  fault_.clear();
-  if (first_frame_only_ && last_) return nullptr;
+std::int64_t Demuxer::start_us() const {
+  return container_->start_time == AV_NOPTS_VALUE ? 0 : container_->start_time;
+}
+
+bool Demuxer::seek_before(std::int64_t time_us) {
+  if (!seekable()) return false;
+  timeline_ = {};
+  const std::int64_t time = av_rescale_q(time_us, microseconds, video_->time_base);
+  if (time_us > std::max<std::int64_t>(start_us(), 0) &&
+      av_seek_frame(container_.get(), video_->index, time, AVSEEK_FLAG_BACKWARD) >= 0) {
+    at_beginning_ = false;
+    return true;
+  }
+  // In several formats a seek to the beginning misses the first key frame.
+  if (!std::exchange(at_beginning_, true)) {
+    container_.reset();
+    last_.reset();
+    open();
+  }
+  return false;
+}
+
+Read Demuxer::read() {
+  if (first_frame_only_ && last_) return {};
   if (!last_) last_ = {.end = container_->pb ? avio_tell(container_->pb) : 0};
 
+  at_beginning_ = false;
   Packet packet = make_packet();
   take_logged_error();
   take_container_error();
   const int code = av_read_frame(container_.get(), packet.get());
-  if (stopping()) return nullptr;
-  if (code < 0 && code != AVERROR_EOF) {
-    fault_ = explain(code);
-    return nullptr;
-  }
-  fault_ = logged_damage();
+  if (stopping()) return {};
+  if (code < 0 && code != AVERROR_EOF) return {nullptr, explain(code)};
+  std::string fault = logged_damage();
   if (code == AVERROR_EOF) {
-    if (fault_.empty()) fault_ = early_fault_;
-    if (cut_short(*container_, *video_, *last_)) fault_ = "the file is cut short";
-    return nullptr;
+    if (!remote_ && cut_short(*container_, *video_, *last_)) fault = "the file is cut short";
+    return {nullptr, fault.empty() ? early_fault_ : fault};
   }
   if (packet->pos >= 0) last_ = {packet->pos, packet->pos + packet->size};
   if (broadcast()) {
@@ -172,9 +230,9 @@ Packet Demuxer::read() {
     const bool sound = stream->codecpar->codec_type == AVMEDIA_TYPE_AUDIO;
     timeline_.close_jumps(*packet, *stream, /*continuous=*/sound || stream == video_);
   } else if (packet->flags & AV_PKT_FLAG_CORRUPT) {
-    fault_ = "a packet is cut short";
+    fault = "a packet is cut short";
   }
-  return packet;
+  return {std::move(packet), fault};
 }
 
 // Matroska steps over damage and only logs it. Other formats log harmless errors too.

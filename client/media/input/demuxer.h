@@ -12,12 +12,23 @@
 
 namespace ebbscale::client {
 
+struct Read {
+  Packet packet;      // null at the end, after Ctrl-C, and after cancel()
+  std::string fault;  // what was wrong with the input there; empty if nothing was
+};
+
+// For messages.
+std::string input_name(const std::string& input);
+// Whether it begins as "https://" does.
+bool is_url(std::string_view input);
+
 // The packets of one input, on one unbroken timeline.
 class Demuxer {
  public:
-  // `path` is a file's name and never a URL; "-" is stdin. Throws unless there is video in it,
-  // of a size that the daemon takes once it is divided by `size_divisor`.
-  explicit Demuxer(const std::string& path, int size_divisor = 1);
+  // "-" is stdin. Throws unless there is video in it, of a size that the daemon takes once it is
+  // divided by `size_divisor`. Only input `for_player` may be a URL; of that, nothing is read
+  // but the chosen video and the other tracks of its programme.
+  Demuxer(std::string path, int size_divisor, bool for_player);
 
   // For messages.
   const std::string& name() const { return name_; }
@@ -29,23 +40,30 @@ class Demuxer {
   // MPEG streams are cut and joined anywhere, so gaps and a ragged start are normal in them.
   bool broadcast() const { return (container_->iformat->flags & AVFMT_TS_DISCONT) != 0; }
 
-  // Skips ahead if it can, to where decoding gives every frame from `time_us` on.
+  // Whether seek_before() reaches every part, and the length is known.
+  bool seekable() const;
+  std::int64_t start_us() const;
+
+  // Goes to about that time, or to the beginning. False if it cannot go back any further than
+  // where it now is. References to the container and its streams do not outlast it.
   bool seek_before(std::int64_t time_us);
-  // Null at the end, after Ctrl-C, and after cancel().
-  Packet read();
-  // What was wrong with the input in the latest read(); empty if nothing was.
-  const std::string& fault() const { return fault_; }
+  Read read();
   // May be called from any thread.
   void cancel() { cancelled_ = true; }
   // Whether there has been a Ctrl-C or a cancel().
   bool stopping() const;
 
  private:
-  void open(const std::string& path);
+  void open();
+  void open_container();
   int probe_tracks();
   void choose_video();
+  void discard_other_videos();
   std::string logged_damage() const;
 
+  std::string path_;
+  bool for_player_;
+  bool remote_;
   std::string name_;
   SizeLimit size_limit_;
   std::atomic<bool> cancelled_ = false;
@@ -53,9 +71,9 @@ class Demuxer {
   std::unique_ptr<AVFormatContext, Release<avformat_close_input>> container_;
   AVStream* video_ = nullptr;
   bool first_frame_only_ = false;
+  bool at_beginning_ = true;
   std::optional<LastPacket> last_;  // absent before the first read
-  std::string fault_;
-  std::string early_fault_;  // met while libav read ahead to learn about the tracks
+  std::string early_fault_;         // met while libav read ahead to learn about the tracks
   Timeline timeline_;
 };
 

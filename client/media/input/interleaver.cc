@@ -2,12 +2,21 @@
 
 namespace ebbscale::client {
 
-Interleaver::Read Interleaver::read() {
-  Packet packet = input_.read();
-  return {std::move(packet), input_.fault()};
+Read Interleaver::read() {
+  if (run_up_.empty()) return input_.read();
+  Read first = std::move(run_up_.front());
+  run_up_.pop_front();
+  return first;
 }
 
-Interleaver::Read Interleaver::next() {
+void Interleaver::restart(std::deque<Read> run_up) {
+  run_up_ = std::move(run_up);
+  tracks_.clear();
+  latest_us_ = bytes_ = 0;
+  end_.reset();
+}
+
+Read Interleaver::next() {
   constexpr std::int64_t most_bytes = 64 << 20;
   if (window_us_ == 0 || input_.container().nb_streams == 1) return read();
   if (input_.stopping()) return {};

@@ -3,7 +3,7 @@
 #include <deque>
 #include <map>
 
-#include "client/media/input/demuxer.h"
+#include "client/media/input/run_up.h"
 
 namespace ebbscale::client {
 
@@ -11,15 +11,12 @@ namespace ebbscale::client {
 // video is still small, and gives the packets in order of time. Each track keeps its own order.
 class Interleaver {
  public:
-  struct Read {
-    Packet packet;  // null at the end
-    std::string fault;
-  };
-
   // With no `window_us`, packets come in the file's order.
   Interleaver(Demuxer& input, std::int64_t window_us) : input_(input), window_us_(window_us) {}
 
   Read next();
+  // Forgets what it holds, and goes on from a run-up.
+  void restart(std::deque<Read> run_up);
 
  private:
   struct Held {
@@ -33,6 +30,7 @@ class Interleaver {
 
   Demuxer& input_;
   std::int64_t window_us_;
+  std::deque<Read> run_up_;
   std::map<int, std::deque<Held>> tracks_;
   std::int64_t latest_us_ = 0;
   std::int64_t bytes_ = 0;

@@ -14,12 +14,17 @@ namespace {
 
 constexpr std::int64_t in_step_window_us = 2'000'000;
 
+// Older x264 coded 4:4:4 wrongly, and only the first frame tells the decoder to allow for that.
+bool needs_first_frame(const AVCodecParameters& track) {
+  return track.codec_id == AV_CODEC_ID_H264 && track.profile == FF_PROFILE_H264_HIGH_444_PREDICTIVE;
+}
+
 }  // namespace
 
 Source::Source(const std::string& path, SourceOptions options)
     : options_(std::move(options)),
-      input_(path, options_.size_divisor),
-      packets_(input_, options_.in_step ? in_step_window_us : 0),
+      input_(path, options_.size_divisor, options_.for_player),
+      packets_(input_, options_.for_player ? in_step_window_us : 0),
       decoder_(input_, {.wanted = [this](std::int64_t pts) { return wanted(pts); },
                         .deliver =
                             [this](Frame frame) {
@@ -28,15 +33,17 @@ Source::Source(const std::string& path, SourceOptions options)
                             },
                         .damaged = [this](const std::string& cause) { on_damage(cause); },
                         .note = options_.note}) {
-  const AVFormatContext& container = input_.container();
-  for (const AVStream* stream : std::span(container.streams, container.nb_streams)) {
-    if (stream == &input_.video() || stream->codecpar->codec_type == AVMEDIA_TYPE_AUDIO) {
-      unfinished_.insert(stream->index);
+  if (options_.duration_us) end_us_ = input_.start_us() + options_.start_us + *options_.duration_us;
+  if (options_.start_us > 0) {
+    start_us_ = input_.start_us() + options_.start_us;
+    // Video that is refreshed a strip at a time is whole only some seconds after a key frame.
+    constexpr std::int64_t settling_us = 5'000'000;
+    if (!needs_first_frame(*input_.video().codecpar)) {
+      packets_.restart(run_up(input_, start_us_ - settling_us));
     }
   }
-  if (options_.start_us > 0) start_us_ = file_start_us() + options_.start_us;
-  if (options_.duration_us) end_us_ = file_start_us() + options_.start_us + *options_.duration_us;
-  ragged_start_ = (options_.start_us > 0 && input_.seek_before(start_us_)) || input_.broadcast();
+  ragged_start_ = options_.start_us > 0 || input_.broadcast();
+  await_all_tracks();
 
   while (frames_ == 0 && !ended_) read_more();
   check_interrupt();
@@ -47,7 +54,31 @@ Source::Source(const std::string& path, SourceOptions options)
         input_.name() + " has no frames" +
         (trimmed ? " in the part that --start and --duration choose" : " that can be decoded"));
   }
-  if (options_.start_us > 0) origin_ = video().first->pts;
+  if (options_.seeking) {
+    origin_ =
+        av_rescale_q(std::max<std::int64_t>(input_.start_us(), 0), microseconds, video().time_base);
+  } else if (options_.start_us > 0) {
+    origin_ = video().first->pts;
+  }
+}
+
+void Source::await_all_tracks() {
+  const AVFormatContext& container = input_.container();
+  for (const AVStream* stream : std::span(container.streams, container.nb_streams)) {
+    const bool sound =
+        stream->codecpar->codec_type == AVMEDIA_TYPE_AUDIO && stream->discard != AVDISCARD_ALL;
+    if (stream == &input_.video() || sound) unfinished_.insert(stream->index);
+  }
+}
+
+void Source::seek(std::int64_t time_us) {
+  start_us_ = origin_us() + time_us;
+  decoder_.restart(av_rescale_q_rnd(start_us_, microseconds, video().time_base, AV_ROUND_DOWN));
+  packets_.restart(run_up(input_, start_us_));
+  ready_.clear();
+  await_all_tracks();
+  ragged_start_ = true;
+  ended_ = false;
 }
 
 std::optional<Source::Item> Source::next() {
@@ -83,14 +114,13 @@ std::optional<double> Source::length_s() const {
   return length_us == INT64_MAX ? std::nullopt : std::optional(length_us * 1e-6);
 }
 
-std::int64_t Source::file_start_us() const {
-  const std::int64_t start_us = input_.container().start_time;
-  return start_us == AV_NOPTS_VALUE ? 0 : start_us;
+std::int64_t Source::last_us() const {
+  return std::min(input_.container().duration, end_us_.value_or(INT64_MAX) - origin_us());
 }
 
 void Source::read_more() {
   const int video_index = input_.video().index;
-  auto [packet, fault] = unfinished_.empty() ? Interleaver::Read{} : packets_.next();
+  auto [packet, fault] = unfinished_.empty() ? Read{} : packets_.next();
   const bool video_wanted = unfinished_.contains(video_index);
   if (!fault.empty() && video_wanted) on_damage(fault);
   if (!packet) {
@@ -144,11 +174,11 @@ bool Source::shift(AVPacket& packet) const {
     const std::int64_t end = av_rescale_q(*end_us_, microseconds, packet.time_base);
     packet.duration = std::min(packet.duration, end - packet.pts);
   }
-  if (options_.start_us == 0) return true;
+  if (options_.start_us == 0 && !options_.seeking) return true;
   const std::int64_t origin = av_rescale_q(origin_, video().time_base, packet.time_base);
   packet.pts -= origin;
   if (packet.dts != AV_NOPTS_VALUE) packet.dts -= origin;
-  if (packet.pts >= 0) return true;
+  if (packet.pts >= 0 || options_.seeking) return true;
   packet.duration += packet.pts;
   packet.dts = packet.pts = 0;
   return subtitle && packet.duration > 0;
@@ -158,7 +188,7 @@ void Source::on_damage(const std::string& cause) {
   if (!damage_.empty() || ragged_start_ || !unfinished_.contains(input_.video().index)) return;
   const double position_s = decoder_.position().value_or(0) * av_q2d(video().time_base);
   const std::string place =
-      input_.picture() ? "" : " near " + clock_text(position_s - file_start_us() * 1e-6, 2);
+      input_.picture() ? "" : " near " + clock_text(position_s - input_.start_us() * 1e-6, 2);
   damage_ = fmt::format("{} is damaged or truncated{}: {}", input_.name(), place, cause);
 }
 

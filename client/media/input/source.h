@@ -17,7 +17,10 @@ struct SourceOptions {
   std::int64_t start_us = 0;  // counted from the file's own start
   std::optional<std::int64_t> duration_us;
   int size_divisor = 1;  // what the caller divides a frame's size by before it is upscaled
-  bool in_step = false;  // items come in order of time, as a player needs them
+  // The input may be a URL, and items come in order of time, as a player needs them.
+  bool for_player = false;
+  // Timestamps count from the file's own start, wherever reading begins.
+  bool seeking = false;
   // Told what is done to the picture besides upscaling, on the thread that is reading.
   std::function<void(const std::string&)> note = [](const std::string&) {};
 };
@@ -32,6 +35,8 @@ class Source {
   Source(const std::string& path, SourceOptions options);
 
   std::optional<Item> next();
+  // Goes on from that time of a seekable input. Only with SourceOptions::seeking.
+  void seek(std::int64_t time_us);
   // Makes next() come to an end. May be called from any thread.
   void cancel() { input_.cancel(); }
 
@@ -45,16 +50,18 @@ class Source {
   std::optional<std::int64_t> end_us() const { return end_us_; }
   // How long the chosen part is, where that is known beforehand.
   std::optional<double> length_s() const;
+  // The output's time at which it ends. Only with SourceOptions::seeking, of a seekable input.
+  std::int64_t last_us() const;
   // Where and how the input first broke; empty if it has not.
   const std::string& damage() const { return damage_; }
 
  private:
   void read_more();
+  void await_all_tracks();
   bool wanted(std::int64_t pts);
   void keep(Packet packet);
   bool shift(AVPacket& packet) const;
   void on_damage(const std::string& cause);
-  std::int64_t file_start_us() const;
 
   SourceOptions options_;
   Demuxer input_;

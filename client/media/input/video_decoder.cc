@@ -92,12 +92,22 @@ void VideoDecoder::decode(const AVPacket& packet) {
   // Where two Ogg files were joined, libav hands over the second one's headers as frames.
   const bool header =
       decoder_->codec_id == AV_CODEC_ID_THEORA && packet.size > 0 && packet.data[0] >= 0x80;
+  const bool unseen = packet.pts != AV_NOPTS_VALUE && packet.pts < first_wanted_;
+  decoder_->skip_frame = unseen ? AVDISCARD_NONREF : AVDISCARD_DEFAULT;
   if (packet.size > 0 && !header) send(&packet);
 }
 
 void VideoDecoder::flush() {
   send(nullptr);
   filter_.flush();
+}
+
+void VideoDecoder::restart(std::int64_t first_wanted) {
+  filter_.flush();
+  avcodec_flush_buffers(decoder_.get());
+  first_wanted_ = first_wanted;
+  last_pts_ = INT64_MIN;
+  next_pts_.reset();
 }
 
 void VideoDecoder::send(const AVPacket* packet) {

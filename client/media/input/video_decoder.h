@@ -41,6 +41,8 @@ class VideoDecoder {
 
   void decode(const AVPacket& packet);
   void flush();
+  // Forgets the frames before a seek. It may then leave out those before `first_wanted`.
+  void restart(std::int64_t first_wanted);
 
   // Complete once a frame has been delivered.
   const VideoInfo& info() const { return info_; }
@@ -62,6 +64,7 @@ class VideoDecoder {
   Filter filter_;
   VideoInfo info_;
   Packet first_packet_;
+  std::int64_t first_wanted_ = INT64_MIN;
   std::int64_t last_pts_ = INT64_MIN;
   std::optional<std::int64_t> next_pts_;
   AVRational first_pixel_aspect_{0, 1};  // the codec's, which the container's may overrule

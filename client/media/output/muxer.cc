@@ -29,6 +29,28 @@ std::string open_url(OutputFile& file) {
   return fmt::format("pipe:{}", file.descriptor());
 }
 
+AVIOContext* open_writer(const OutputFile::Writer& writer) {
+  // The bytes are const from FFmpeg 7 on.
+  const auto write = [](void* to, auto* bytes, int size) {
+    (*static_cast<const OutputFile::Writer*>(to))(
+        std::span(reinterpret_cast<const char*>(bytes), size));
+    return size;
+  };
+  constexpr int buffer_size = 4096;
+  auto* buffer = static_cast<std::uint8_t*>(allocated(av_malloc(buffer_size)));
+  AVIOContext* context = allocated(avio_alloc_context(
+      buffer, buffer_size, 1, const_cast<OutputFile::Writer*>(&writer), nullptr, write, nullptr));
+  context->direct = 1;  // a frame is not copied through the buffer
+  return context;
+}
+
+int close_output(AVFormatContext& container) {
+  if (!(container.flags & AVFMT_FLAG_CUSTOM_IO)) return avio_closep(&container.pb);
+  if (container.pb) av_freep(&container.pb->buffer);
+  avio_context_free(&container.pb);
+  return 0;
+}
+
 int size_in_file(const AVPacket& packet, const AVCodecParameters& track) {
   // Y4M's packets only point to their frames.
   if (track.codec_id != AV_CODEC_ID_WRAPPED_AVFRAME) return packet.size;
@@ -39,7 +61,7 @@ int size_in_file(const AVPacket& packet, const AVCodecParameters& track) {
 }  // namespace
 
 void Muxer::Close::operator()(AVFormatContext* container) const {
-  avio_closep(&container->pb);
+  close_output(*container);
   avformat_free_context(container);
 }
 
@@ -104,9 +126,13 @@ void Muxer::open_encoder(AVCodecContext& encoder, Options& options, AVStream& st
 }
 
 void Muxer::begin() {
-  const std::string url = open_url(file_);
   take_logged_error();
-  check_written(avio_open(&container_->pb, url.c_str(), AVIO_FLAG_WRITE));
+  if (file_.writer()) {
+    container_->pb = open_writer(file_.writer());
+    container_->flags |= AVFMT_FLAG_CUSTOM_IO;
+  } else {
+    check_written(avio_open(&container_->pb, open_url(file_).c_str(), AVIO_FLAG_WRITE));
+  }
   Options options;
   options.set("movie_timescale", "90000");  // MP4 would round a track's start to the millisecond
   // AVI's sound has no timestamps, and would begin at once even if the video began later.
@@ -169,7 +195,7 @@ void Muxer::end() {
   if (!std::exchange(open_, false)) return;
   take_logged_error();
   check_written(av_write_trailer(container_.get()));
-  check_written(avio_closep(&container_->pb));
+  check_written(close_output(*container_));
 }
 
 void Muxer::check_written(int code) const {

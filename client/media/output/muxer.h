@@ -25,6 +25,10 @@ class Muxer {
   bool is(const char* names) const { return among(container_->oformat->name, names); }
   bool single_picture() const { return is("image2pipe"); }
   bool to_player() const { return file_.to_player(); }
+  // Whether what has been written cannot be gone back to.
+  bool streamed() const { return file_.direct(); }
+  // Whether this is one of the parts that a seeking player joins.
+  bool in_parts() const { return file_.writer() != nullptr; }
   // The codec that the name stands for, such as PNG for .png and VP9 for .webm.
   AVCodecID usual_video_codec() const { return usual_video_codec_; }
   // Whether a track of this kind can be written here and read back.

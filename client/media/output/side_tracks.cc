@@ -3,12 +3,34 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <span>
 
 #include "client/media/output/encoder_settings.h"
 
+extern "C" {
+#include <libavutil/intreadwrite.h>
+}
+
 namespace ebbscale::client {
 namespace {
+
+// AAC in a transport stream describes itself in each packet. Matroska wants that in its header,
+// as an AudioSpecificConfig, and libav can only go back and put it there in a file.
+void describe_aac(AVCodecParameters& track) {
+  constexpr std::array rates{96000, 88200, 64000, 48000, 44100, 32000, 24000,
+                             22050, 16000, 12000, 11025, 8000,  7350};
+  // HE-AAC is AAC-LC at half the rate, and its second version is mono too.
+  const bool stereo_from_mono = track.profile == FF_PROFILE_AAC_HE_V2;
+  const bool half_rate = stereo_from_mono || track.profile == FF_PROFILE_AAC_HE;
+  const int object_type = 1 + (half_rate || track.profile < 0 ? FF_PROFILE_AAC_LOW : track.profile);
+  const auto rate = std::ranges::find(rates, track.sample_rate >> half_rate) - rates.begin();
+  const int channels = stereo_from_mono ? 1 : std::min(track.ch_layout.nb_channels, 7);
+  track.extradata_size = 2;
+  track.extradata = static_cast<std::uint8_t*>(
+      allocated(av_mallocz(track.extradata_size + AV_INPUT_BUFFER_PADDING_SIZE)));
+  AV_WB16(track.extradata, object_type << 11 | rate << 7 | channels << 3);
+}
 
 class CopiedTrack : public Track {
  public:
@@ -16,6 +38,10 @@ class CopiedTrack : public Track {
       : Track(muxer, from.time_base), time_base_(from.time_base) {
     check(avcodec_parameters_copy(stream_.codecpar, from.codecpar), "cannot copy a track");
     stream_.codecpar->codec_tag = 0;  // each container has its own
+    if (muxer.streamed() && muxer.is("matroska") && from.codecpar->codec_id == AV_CODEC_ID_AAC &&
+        from.codecpar->extradata_size == 0) {
+      describe_aac(*stream_.codecpar);
+    }
     for (const AVPacketSideData& data : std::span(from.side_data, from.nb_side_data)) {
       attach(stream_, data.type, data.data, data.size);
     }
@@ -56,8 +82,9 @@ std::string describe(const AVStream& stream) {
 
 }  // namespace
 
-SideTracks::SideTracks(const Source& source, Muxer& muxer, std::vector<std::string>& notes)
-    : muxer_(muxer) {
+SideTracks::SideTracks(const Source& source, Muxer& muxer, bool text_as_ass,
+                       std::vector<std::string>& notes)
+    : muxer_(muxer), text_as_ass_(text_as_ass) {
   const AVFormatContext& input = source.input().container();
   av_dict_copy(&muxer.container().metadata, input.metadata, 0);
   for (const char* stale : {"major_brand", "minor_version", "compatible_brands"}) {
@@ -71,7 +98,10 @@ SideTracks::SideTracks(const Source& source, Muxer& muxer, std::vector<std::stri
   };
   std::ranges::stable_sort(streams, {}, attached);
   for (const AVStream* stream : streams) {
-    if (stream == &source.input().video() || is_rebuilt(*stream)) continue;
+    if (stream == &source.input().video() || is_rebuilt(*stream) ||
+        stream->discard == AVDISCARD_ALL) {
+      continue;
+    }
     const bool kept = is_cover(*stream)  ? add_cover(*stream)
                       : attached(stream) ? add_attachment(*stream)
                                          : add_track(*stream, notes);
@@ -97,6 +127,9 @@ bool SideTracks::add_track(const AVStream& from, std::vector<std::string>& notes
     track = std::make_unique<CopiedTrack>(from, muxer_);
   } else if (!sound && kind.codec_type != AVMEDIA_TYPE_SUBTITLE) {
     return false;
+  } else if (text_as_ass_ && is_text(kind.codec_id) && kind.codec_id != AV_CODEC_ID_ASS) {
+    track = make_converter(from, muxer_);
+    if (!track) return false;
   } else if (muxer_.takes(kind)) {
     track = std::make_unique<CopiedTrack>(from, muxer_);
   } else {

@@ -15,7 +15,7 @@ namespace ebbscale::client {
 class SideTracks {
  public:
   // Adds a line to `notes` for each thing that is not copied as it is.
-  SideTracks(const Source& source, Muxer& muxer, std::vector<std::string>& notes);
+  SideTracks(const Source& source, Muxer& muxer, bool text_as_ass, std::vector<std::string>& notes);
 
   // Call once the muxer has begun.
   void write_covers();
@@ -30,6 +30,7 @@ class SideTracks {
   bool add_chapters(const Source& source);
 
   Muxer& muxer_;
+  bool text_as_ass_;
   std::map<int, std::unique_ptr<Track>> tracks_;  // by the input's stream index
   std::vector<std::pair<std::unique_ptr<Track>, Packet>> covers_;
 };

@@ -37,7 +37,9 @@ Sink::Sink(Source& source, const std::string& path, OutputFile& file, const Enco
     : file_(file),
       muxer_(stays_animated(source, path) ? "output.apng" : path, file),
       video_(source, choice, muxer_),
-      side_tracks_(source, muxer_, notes_) {
+      side_tracks_(source, muxer_, choice.text_as_ass, notes_) {
+  if (muxer_.in_parts() && source.input().seekable())
+    muxer_.container().duration = source.last_us();
   if (muxer_.single_picture() && !source.single_frame()) {
     throw std::invalid_argument(
         fmt::format("{} holds one picture, and {} has more than one frame; write a video such as "

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cstring>
+#include <span>
 
 #include "client/media/filter.h"
 
@@ -94,6 +95,17 @@ class SoundConverter : public Track {
   std::string chain_;
 };
 
+// A player shows only the first ASS line of each number. libav counts from zero after each seek,
+// whereas these numbers are the same whenever the line is met.
+void number_by_content(AVSubtitle& subtitle, std::int64_t pts) {
+  for (AVSubtitleRect* line : std::span(subtitle.rects, subtitle.num_rects)) {
+    const char* rest = line->ass ? std::strchr(line->ass, ',') : nullptr;
+    if (!rest) continue;
+    const int number = std::hash<std::string>()(fmt::format("{}{}", pts, rest)) % INT_MAX;
+    av_free(std::exchange(line->ass, allocated(av_asprintf("%d%s", number, rest))));
+  }
+}
+
 class SubtitleConverter : public Track {
  public:
   SubtitleConverter(const AVStream& from, const AVCodec& codec, Muxer& muxer)
@@ -118,6 +130,7 @@ class SubtitleConverter : public Track {
     AVSubtitle subtitle{};
     int decoded = 0;
     avcodec_decode_subtitle2(decoder_.get(), &subtitle, &decoded, &packet);
+    if (decoded && muxer_.in_parts()) number_by_content(subtitle, packet.pts);
     const int size =
         decoded && subtitle.num_rects > 0
             ? avcodec_encode_subtitle(encoder_.get(), converted->data, converted->size, &subtitle)
@@ -137,6 +150,11 @@ class SubtitleConverter : public Track {
 
 }  // namespace
 
+bool is_text(AVCodecID codec) {
+  const AVCodecDescriptor* kind = avcodec_descriptor_get(codec);
+  return kind && (kind->props & AV_CODEC_PROP_TEXT_SUB);
+}
+
 std::unique_ptr<Track> make_converter(const AVStream& from, Muxer& muxer) {
   const AVCodecID id = from.codecpar->codec_id;
   if (!avcodec_find_decoder(id)) return nullptr;
@@ -147,9 +165,6 @@ std::unique_ptr<Track> make_converter(const AVStream& from, Muxer& muxer) {
   }
   const AVCodec* codec = avcodec_find_encoder(
       muxer.is("mp4,mov,ipod") ? AV_CODEC_ID_MOV_TEXT : muxer.container().oformat->subtitle_codec);
-  const auto is_text = [](AVCodecID kind) {
-    return (avcodec_descriptor_get(kind)->props & AV_CODEC_PROP_TEXT_SUB) != 0;
-  };
   if (!codec || !is_text(id) || !is_text(codec->id)) return nullptr;
   return std::make_unique<SubtitleConverter>(from, *codec, muxer);
 }

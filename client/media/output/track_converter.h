@@ -26,4 +26,7 @@ class Track {
 // Null if the container takes nothing that the track can be turned into.
 std::unique_ptr<Track> make_converter(const AVStream& from, Muxer& muxer);
 
+// Whether it is a subtitle codec that holds words, and not pictures.
+bool is_text(AVCodecID codec);
+
 }  // namespace ebbscale::client

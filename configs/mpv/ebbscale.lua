@@ -1,0 +1,123 @@
+-- mpv's half of `ebbscale play`; client/commands/play/mpv.cc is the other. mpv keeps the user's own
+-- playlist and names, by which it finds subtitles and resumes. Only what it opens is replaced.
+
+local loading -- the hook that waits for the client's answer
+local input -- the file or URL of this playlist entry
+local kind -- "seekable", "live" or "still"; nil if the client refused it
+local refusal
+local selected -- the served tracks that were selected when last seen
+
+local function tell(verb, object)
+    mp.commandv("script-message", "ebbscale", verb, object)
+end
+
+local function set_for_this_file(options)
+    for name, value in pairs(options) do
+        mp.set_property("file-local-options/" .. name, value)
+    end
+end
+
+local function path_of(name)
+    if not name:find("^file://") then return name end
+    return (name:sub(8):gsub("%%(%x%x)", function(hex) return string.char(tonumber(hex, 16)) end))
+end
+
+mp.add_hook("on_load", 90, function(hook)
+    loading, kind, refusal, selected = hook, nil, nil, nil
+    input = mp.get_property("stream-open-filename")
+    hook:defer()
+    tell("open", (path_of(input):gsub(".", function(c) return ("%02x"):format(c:byte()) end)))
+end)
+
+mp.register_script_message("serve", function(url, its_kind)
+    kind = its_kind
+    mp.set_property("stream-open-filename", url)
+    set_for_this_file({
+        -- Frames come just in time, so a little is buffered to ride out the uneven ones. More
+        -- would be heat spent on frames that a seek throws away.
+        ["cache"] = "yes",
+        ["cache-secs"] = "3",
+        ["cache-pause-initial"] = "yes",
+        ["cache-pause-wait"] = "0.25",
+        -- mpv knows a packet by its offset, which differs after each seek.
+        ["demuxer-seekable-cache"] = "no",
+        ["sub-clear-on-seek"] = "yes",
+        -- The times are right already, and the subtitle that is showing comes with each seek.
+        ["demuxer-mkv-probe-start-time"] = "no",
+        ["demuxer-mkv-probe-video-duration"] = "no",
+        ["demuxer-mkv-subtitle-preroll-secs"] = "0",
+        ["network-timeout"] = "0", -- a live source may be silent for long
+    })
+    if mp.get_property("options/vid") ~= "no" then set_for_this_file({ vid = "1" }) end
+    if kind == "still" then set_for_this_file({ ["keep-open"] = "yes" }) end
+    loading:cont()
+end)
+
+-- mpv now tries it, since it may be a playlist. A refused input that is all there is ends the run.
+mp.register_script_message("refuse", function(reason)
+    refusal = reason
+    if input == "-" then return tell("refused", "alone") end
+    loading:cont()
+end)
+
+local function settle_refusal(outcome)
+    local alone = mp.get_property_number("playlist-count") == 1
+    tell("refused", alone and "alone" or outcome)
+    return alone
+end
+
+mp.register_event("end-file", function(event)
+    if refusal and event.reason == "error" then settle_refusal("failed") end
+end)
+
+local function original_track()
+    for _, track in ipairs(mp.get_property_native("track-list")) do
+        if track.type == "video" and track.title == "original" then return track.id end
+    end
+end
+
+local function add_original()
+    mp.commandv("video-add", input, "auto", "original")
+    return original_track()
+end
+
+mp.add_hook("on_preloaded", 10, function(hook)
+    if refusal then
+        if settle_refusal("played") then return hook:defer() end
+        mp.osd_message("Not upscaled: " .. refusal, 5)
+        refusal = nil
+    elseif kind ~= "live" and input ~= "-" and not path_of(input):find("://") then
+        add_original() -- a URL's is fetched only when it is asked for
+    end
+end)
+
+-- To fill in a track that it newly selects, mpv reads the last seconds again and drops the other
+-- tracks' packets by their offsets. They would come twice, so a seek to the same place drops all.
+mp.observe_property("track-list", "native", function(_, tracks)
+    if kind ~= "seekable" or not mp.get_property("time-pos") then return end
+    local now, gained = {}, false
+    for _, track in ipairs(tracks) do
+        if track.selected and not track.external then
+            now[track.type .. track.id] = true
+            gained = gained or (selected ~= nil and not selected[track.type .. track.id])
+        end
+    end
+    selected = now
+    if gained then mp.commandv("seek", "0", "relative+exact") end
+end)
+
+mp.observe_property("speed", "number", function(_, speed) tell("speed", tostring(speed)) end)
+
+mp.add_key_binding("c", "flip", function()
+    if not kind then return end
+    local original = kind ~= "live" and input ~= "-" and (original_track() or add_original())
+    if not original then return mp.osd_message("There is no original to go back to") end
+    -- Or the window would shrink with the picture.
+    local width, height = mp.get_osd_size()
+    if width and width > 0 and not mp.get_property_bool("fullscreen") then
+        set_for_this_file({ geometry = ("%dx%d"):format(width, height) })
+    end
+    local ours = mp.get_property_number("vid") == original
+    mp.set_property_number("vid", ours and 1 or original)
+    mp.osd_message(ours and "ebbscale" or "Original")
+end)
