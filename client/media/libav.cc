@@ -60,7 +60,8 @@ void check(int code, std::string_view failure) {
   logged_error.clear();
 }
 
-Codec open_decoder(const AVStream& stream, std::string_view failure, std::int64_t max_pixels) {
+Codec open_decoder(const AVStream& stream, std::string_view failure, std::int64_t max_pixels,
+                   int threads) {
   const AVCodec* codec = avcodec_find_decoder(stream.codecpar->codec_id);
   // libav's own VP8 and VP9 decoders pass over WebM's alpha.
   if (codec && among(codec->name, "vp8,vp9") && tag(stream.metadata, "alpha_mode") == "1") {
@@ -75,8 +76,7 @@ Codec open_decoder(const AVStream& stream, std::string_view failure, std::int64_
   check(avcodec_parameters_to_context(decoder.get(), stream.codecpar), failure);
   decoder->max_pixels = max_pixels;
   decoder->pkt_timebase = stream.time_base;
-  // Threads would lose the marks on damaged frames, and decoding is the cheapest stage.
-  decoder->thread_count = 1;
+  decoder->thread_count = threads;
   check(avcodec_open2(decoder.get(), codec, nullptr), failure);
   return decoder;
 }

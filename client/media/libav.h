@@ -67,8 +67,9 @@ std::string explain(int code);
 // Throws "<failure>: <explanation>" if `code` is negative.
 void check(int code, std::string_view failure);
 
+// With more threads than one, damaged frames lose their marks.
 Codec open_decoder(const AVStream& stream, std::string_view failure,
-                   std::int64_t max_pixels = INT_MAX);
+                   std::int64_t max_pixels = INT_MAX, int threads = 1);
 
 // The value of a metadata tag; empty if there is none.
 std::string tag(const AVDictionary* metadata, const char* key);

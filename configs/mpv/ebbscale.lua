@@ -46,6 +46,7 @@ mp.register_script_message("serve", function(url, its_kind)
         ["demuxer-mkv-probe-start-time"] = "no",
         ["demuxer-mkv-probe-video-duration"] = "no",
         ["demuxer-mkv-subtitle-preroll-secs"] = "0",
+        ["hr-seek-demuxer-offset"] = "0.011", -- or it takes a cue just after the frame it seeks
         ["network-timeout"] = "0", -- a live source may be silent for long
     })
     if mp.get_property("options/vid") ~= "no" then set_for_this_file({ vid = "1" }) end

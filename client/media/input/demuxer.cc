@@ -183,11 +183,17 @@ bool Demuxer::seekable() const {
   const bool reachable = among(container_->iformat->name, "hls,dash")
                              ? !(container_->ctx_flags & AVFMTCTX_UNSEEKABLE)
                              : container_->pb && (container_->pb->seekable & AVIO_SEEKABLE_NORMAL);
-  return reachable && path_ != "-" && !picture() && container_->duration > 0;
+  return reachable && path_ != "-" && !picture() && length_us() > 0;
 }
 
 std::int64_t Demuxer::start_us() const {
   return container_->start_time == AV_NOPTS_VALUE ? 0 : container_->start_time;
+}
+
+std::int64_t Demuxer::length_us() const {
+  // Y4M is not probed, so only its track has one.
+  if (container_->duration > 0 || video_->duration <= 0) return container_->duration;
+  return av_rescale_q(video_->duration, video_->time_base, microseconds);
 }
 
 bool Demuxer::seek_before(std::int64_t time_us) {

@@ -43,6 +43,8 @@ class Demuxer {
   // Whether seek_before() reaches every part, and the length is known.
   bool seekable() const;
   std::int64_t start_us() const;
+  // Of all the tracks. Less than zero if it is not known.
+  std::int64_t length_us() const;
 
   // Goes to about that time, or to the beginning. False if it cannot go back any further than
   // where it now is. References to the container and its streams do not outlast it.

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <span>
 #include <stdexcept>
+#include <thread>
 
 #include "client/system/interrupt.h"
 #include "client/terminal/messages.h"
@@ -19,20 +20,29 @@ bool needs_first_frame(const AVCodecParameters& track) {
   return track.codec_id == AV_CODEC_ID_H264 && track.profile == FF_PROFILE_H264_HIGH_444_PREDICTIVE;
 }
 
+// Decoding is the cheapest stage, except after a seek, when a viewer waits for seconds of it.
+int decoder_threads(const Demuxer& input, const SourceOptions& options) {
+  constexpr unsigned most = 4;
+  return options.seeking && input.seekable()
+             ? std::min(std::thread::hardware_concurrency() + 1, most)
+             : 1;
+}
+
 }  // namespace
 
 Source::Source(const std::string& path, SourceOptions options)
     : options_(std::move(options)),
       input_(path, options_.size_divisor, options_.for_player),
       packets_(input_, options_.for_player ? in_step_window_us : 0),
-      decoder_(input_, {.wanted = [this](std::int64_t pts) { return wanted(pts); },
-                        .deliver =
-                            [this](Frame frame) {
-                              ready_.emplace_back(std::move(frame));
-                              ++frames_;
-                            },
-                        .damaged = [this](const std::string& cause) { on_damage(cause); },
-                        .note = options_.note}) {
+      decoder_(input_, decoder_threads(input_, options_),
+               {.wanted = [this](std::int64_t pts) { return wanted(pts); },
+                .deliver =
+                    [this](Frame frame) {
+                      ready_.emplace_back(std::move(frame));
+                      ++frames_;
+                    },
+                .damaged = [this](const std::string& cause) { on_damage(cause); },
+                .note = options_.note}) {
   if (options_.duration_us) end_us_ = input_.start_us() + options_.start_us + *options_.duration_us;
   if (options_.start_us > 0) {
     start_us_ = input_.start_us() + options_.start_us;
@@ -115,7 +125,7 @@ std::optional<double> Source::length_s() const {
 }
 
 std::int64_t Source::last_us() const {
-  return std::min(input_.container().duration, end_us_.value_or(INT64_MAX) - origin_us());
+  return std::min(input_.length_us(), end_us_.value_or(INT64_MAX) - origin_us());
 }
 
 void Source::read_more() {

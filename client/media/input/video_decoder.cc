@@ -70,12 +70,12 @@ PixelFormat working_format(const PixelFormat& stored, AVColorSpace matrix_for_rg
 
 }  // namespace
 
-VideoDecoder::VideoDecoder(const Demuxer& input, Callbacks callbacks)
+VideoDecoder::VideoDecoder(const Demuxer& input, int threads, Callbacks callbacks)
     : input_(input),
       callbacks_(std::move(callbacks)),
       filter_(input.video().time_base, [this](Frame frame) { deliver(std::move(frame)); }) {
   decoder_ = open_decoder(input.video(), "cannot decode " + input.name(),
-                          input.size_limit().decoder_pixels());
+                          input.size_limit().decoder_pixels(), threads);
   info_.time_base = input.video().time_base;
   info_.frame_rate = frame_rate(input);
 }

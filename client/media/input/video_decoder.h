@@ -37,7 +37,7 @@ class VideoDecoder {
     std::function<void(const std::string&)> note;
   };
 
-  VideoDecoder(const Demuxer& input, Callbacks callbacks);
+  VideoDecoder(const Demuxer& input, int threads, Callbacks callbacks);
 
   void decode(const AVPacket& packet);
   void flush();
