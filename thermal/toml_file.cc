@@ -6,9 +6,9 @@
 #include <cerrno>
 #include <cmath>
 #include <cstdint>
+#include <cstdio>
 #include <cstring>
-#include <fstream>
-#include <sstream>
+#include <memory>
 
 namespace ebbscale::thermal {
 namespace {
@@ -69,15 +69,22 @@ std::string place(const std::filesystem::path& path, const toml::source_region& 
   return path.string() + ":" + std::to_string(source.begin.line) + ": ";
 }
 
-toml::table parse(const std::filesystem::path& path) {
-  std::ifstream file(path, std::ios::binary);
-  std::ostringstream text;
-  if (file.peek() != EOF) text << file.rdbuf();
-  if (!file.is_open() || file.bad()) {
+// Not by a stream, since libc++'s takes a failed read for the end of the file.
+std::string read_text(const std::filesystem::path& path) {
+  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path.c_str(), "re"),
+                                                             std::fclose);
+  std::string text;
+  for (int next = 0; file && (next = std::getc(file.get())) != EOF;)
+    text += static_cast<char>(next);
+  if (!file || std::ferror(file.get())) {
     throw ConfigError("cannot read " + path.string() + ": " + std::strerror(errno));
   }
+  return text;
+}
+
+toml::table parse(const std::filesystem::path& path) {
   try {
-    return toml::parse(text.str());
+    return toml::parse(read_text(path));
   } catch (const toml::parse_error& error) {
     throw ConfigError(place(path, error.source()) + std::string(error.description()));
   }

@@ -167,7 +167,7 @@ void run_experiment(const SharedOptions& shared, const ExperimentOptions& option
   }
   say(fmt::format(
       "using {}, on {}: {} over {}", connection.description(), status.device(),
-      count_text(std::ranges::count(kept, false, &std::optional<Run>::has_value), "run"),
+      count_text(std::ranges::count_if(kept, [](const auto& run) { return !run; }), "run"),
       count_text(request.frames_size(), "frame")));
   if (!model.kernels_note().empty()) say(model.kernels_note());
   if (status.charging()) say("the battery is charging, which adds heat; the runs will say so");

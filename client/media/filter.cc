@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <array>
+#include <utility>
 
 extern "C" {
 #include <libavfilter/buffersink.h>
@@ -31,6 +32,11 @@ void Filter::push(Frame frame, const std::string& chain) {
     description_ = description;
     build();
   }
+  // Newer filters act on these tags, and refuse a frame with one that they cannot convert.
+  frame->color_range = AVCOL_RANGE_UNSPECIFIED;
+  frame->colorspace = AVCOL_SPC_UNSPECIFIED;
+  primaries_ = std::exchange(frame->color_primaries, AVCOL_PRI_UNSPECIFIED);
+  transfer_ = std::exchange(frame->color_trc, AVCOL_TRC_UNSPECIFIED);
   check(av_buffersrc_add_frame(source_, frame.get()), failure);
   drain();
 }
@@ -69,9 +75,9 @@ void Filter::build() {
 void Filter::drain() {
   while (true) {
     Frame frame = make_frame();
-    const int code = av_buffersink_get_frame(sink_, frame.get());
-    if (code == AVERROR(EAGAIN) || code == AVERROR_EOF) return;
-    check(code, failure);
+    if (!received(av_buffersink_get_frame(sink_, frame.get()), failure)) return;
+    frame->color_primaries = primaries_;
+    frame->color_trc = transfer_;
     frame->pts = av_rescale_q(frame->pts, av_buffersink_get_time_base(sink_), time_base_);
     deliver_(std::move(frame));
   }

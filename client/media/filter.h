@@ -12,6 +12,7 @@ namespace ebbscale::client {
 
 // Runs pictures or sound through a libavfilter chain. The chain, or the frames' format, may
 // change from one frame to the next: the old graph is then drained and a new one built.
+// Only the chain says what range and matrix a picture has; label the frames that come out.
 class Filter {
  public:
   // Frames go in, and come out to `deliver`, with timestamps in `time_base`.
@@ -34,6 +35,8 @@ class Filter {
   std::function<void(Frame)> deliver_;
   std::string description_;
   std::unique_ptr<AVFilterGraph, FreeGraph> graph_;
+  AVColorPrimaries primaries_ = AVCOL_PRI_UNSPECIFIED;  // of the latest frame
+  AVColorTransferCharacteristic transfer_ = AVCOL_TRC_UNSPECIFIED;
   AVFilterContext* source_ = nullptr;
   AVFilterContext* sink_ = nullptr;
 };

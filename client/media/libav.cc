@@ -60,6 +60,12 @@ void check(int code, std::string_view failure) {
   logged_error.clear();
 }
 
+bool received(int code, std::string_view failure) {
+  if (code == AVERROR(EAGAIN) || code == AVERROR_EOF) return false;
+  check(code, failure);
+  return true;
+}
+
 Codec open_decoder(const AVStream& stream, std::string_view failure, std::int64_t max_pixels,
                    int threads) {
   const AVCodec* codec = avcodec_find_decoder(stream.codecpar->codec_id);
@@ -79,6 +85,13 @@ Codec open_decoder(const AVStream& stream, std::string_view failure, std::int64_
   decoder->thread_count = threads;
   check(avcodec_open2(decoder.get(), codec, nullptr), failure);
   return decoder;
+}
+
+const AVPacketSideData* find_side_data(const AVStream& stream, AVPacketSideDataType type) {
+  for (const AVPacketSideData& data : side_data_of(stream)) {
+    if (data.type == type) return &data;
+  }
+  return nullptr;
 }
 
 std::string tag(const AVDictionary* metadata, const char* key) {

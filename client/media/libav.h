@@ -14,6 +14,8 @@ extern "C" {
 #include <string_view>
 #include <utility>
 
+#include "client/media/libav_versions.h"
+
 namespace ebbscale::client {
 
 template <auto free_function>
@@ -35,6 +37,9 @@ T* allocated(T* object) {
 
 inline Frame make_frame() { return Frame(allocated(av_frame_alloc())); }
 inline Packet make_packet() { return Packet(allocated(av_packet_alloc())); }
+// These share their bytes with the original.
+inline Frame clone(const AVFrame& frame) { return Frame(allocated(av_frame_clone(&frame))); }
+inline Packet clone(const AVPacket& packet) { return Packet(allocated(av_packet_clone(&packet))); }
 
 // Options for a codec or a container, which ignores those that it does not know.
 class Options {
@@ -67,9 +72,15 @@ std::string explain(int code);
 // Throws "<failure>: <explanation>" if `code` is negative.
 void check(int code, std::string_view failure);
 
+// Whether a codec had something to give. Throws as check() does.
+bool received(int code, std::string_view failure);
+
 // With more threads than one, damaged frames lose their marks.
 Codec open_decoder(const AVStream& stream, std::string_view failure,
                    std::int64_t max_pixels = INT_MAX, int threads = 1);
+
+// Null if the stream has none of that type.
+const AVPacketSideData* find_side_data(const AVStream& stream, AVPacketSideDataType type);
 
 // The value of a metadata tag; empty if there is none.
 std::string tag(const AVDictionary* metadata, const char* key);
@@ -80,14 +91,6 @@ inline bool among(const char* name, const char* list) {
 
 inline bool is_cover(const AVStream& stream) {
   return (stream.disposition & AV_DISPOSITION_ATTACHED_PIC) != 0;
-}
-
-inline std::int64_t& duration_of(AVFrame& frame) {
-#if LIBAVUTIL_VERSION_MAJOR < 58
-  return frame.pkt_duration;
-#else
-  return frame.duration;
-#endif
 }
 
 }  // namespace ebbscale::client

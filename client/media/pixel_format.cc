@@ -11,9 +11,8 @@ std::string scale_options(const char* side, const PixelFormat& format) {
   std::string options = fmt::format(":{0}_range={1}:{0}_color_matrix={2}", side,
                                     format.range == AVCOL_RANGE_JPEG ? "full" : "limited",
                                     matrix_name(format.matrix));
-  int x = 0;
-  int y = 0;
-  if (avcodec_enum_to_chroma_pos(&x, &y, format.siting) == 0) {
+  if (const auto position = chroma_position(format.siting)) {
+    const auto [x, y] = *position;
     // libav gives the position between two luma samples; a chroma sample may cover one, or four.
     options += fmt::format(":{0}_h_chr_pos={1}:{0}_v_chr_pos={2}", side,
                            x * ((1 << format.details().log2_chroma_w) - 1),

@@ -9,13 +9,6 @@ namespace {
 
 constexpr std::string_view failure = "cannot put the clip through H.264";
 
-// Whether a codec had something to give.
-bool received(int code) {
-  if (code == AVERROR(EAGAIN) || code == AVERROR_EOF) return false;
-  check(code, failure);
-  return true;
-}
-
 }  // namespace
 
 RoundTrip::RoundTrip(int width, int height, double crf, std::function<void(Frame)> deliver)
@@ -57,12 +50,15 @@ void RoundTrip::flush() {
 void RoundTrip::encode(const AVFrame* frame) {
   check(avcodec_send_frame(encoder_.get(), frame), failure);
   const Packet packet = make_packet();
-  while (received(avcodec_receive_packet(encoder_.get(), packet.get()))) decode(packet.get());
+  while (received(avcodec_receive_packet(encoder_.get(), packet.get()), failure)) {
+    decode(packet.get());
+  }
 }
 
 void RoundTrip::decode(const AVPacket* packet) {
   check(avcodec_send_packet(decoder_.get(), packet), failure);
-  for (Frame frame = make_frame(); received(avcodec_receive_frame(decoder_.get(), frame.get()));
+  for (Frame frame = make_frame();
+       received(avcodec_receive_frame(decoder_.get(), frame.get()), failure);
        frame = make_frame()) {
     deliver_(std::move(frame));
   }

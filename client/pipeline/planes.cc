@@ -71,7 +71,7 @@ Frame Planes::unpack(const std::string& pixels, const AVFrame& source) {
     sws_scale(alpha_scaler_.get(), &source.data[3], &source.linesize[3], 0, source.height,
               &upscaled_->data[3], &upscaled_->linesize[3]);
   }
-  Frame frame(allocated(av_frame_clone(upscaled_.get())));
+  Frame frame = clone(*upscaled_);
   check(av_frame_copy_props(frame.get(), &source), failure);
   return frame;
 }

@@ -39,7 +39,7 @@ Luma load_luma(const fs::path& path, int size_divisor) {
       }
     }
   });
-  filter.push(Frame(allocated(av_frame_clone(video.first.get()))), chain);
+  filter.push(clone(*video.first), chain);
   filter.flush();
   return luma;
 }

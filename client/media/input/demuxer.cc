@@ -154,6 +154,10 @@ void Demuxer::choose_video() {
   if (!video_) {
     throw std::runtime_error(name_ + (sound ? " has only sound, and no video" : " has no video"));
   }
+  if (is_tile(*container_, *video_)) {
+    throw std::runtime_error(name_ +
+                             " is stored in tiles, which libav does not join; save it as PNG");
+  }
 }
 
 // HLS offers one film at several sizes, each as a programme, and would fetch them all.

@@ -35,8 +35,8 @@ std::string Orientation::chain() const {
 
 Orientation find_orientation(const AVStream& stream, const AVPacket& packet, const AVFrame& frame) {
   if (const int value = unreported_orientation(*stream.codecpar, packet)) return from_exif(value);
-  if (const auto* matrix = av_stream_get_side_data(&stream, AV_PKT_DATA_DISPLAYMATRIX, nullptr)) {
-    return from_display_matrix(matrix);
+  if (const auto* matrix = find_side_data(stream, AV_PKT_DATA_DISPLAYMATRIX)) {
+    return from_display_matrix(matrix->data);
   }
   if (const std::string value = tag(frame.metadata, "Orientation"); !value.empty()) {
     return from_exif(std::strtoul(value.c_str(), nullptr, 10));

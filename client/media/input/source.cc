@@ -17,7 +17,7 @@ constexpr std::int64_t in_step_window_us = 2'000'000;
 
 // Older x264 coded 4:4:4 wrongly, and only the first frame tells the decoder to allow for that.
 bool needs_first_frame(const AVCodecParameters& track) {
-  return track.codec_id == AV_CODEC_ID_H264 && track.profile == FF_PROFILE_H264_HIGH_444_PREDICTIVE;
+  return track.codec_id == AV_CODEC_ID_H264 && track.profile == AV_PROFILE_H264_HIGH_444_PREDICTIVE;
 }
 
 // Decoding is the cheapest stage, except after a seek, when a viewer waits for seconds of it.

@@ -31,10 +31,7 @@ bool means_lost_pixels(std::string_view logged) {
 void mark_fields(AVFrame& frame, const AVCodecParameters& track) {
   const bool whole_frames =
       avcodec_descriptor_get(track.codec_id)->props & AV_CODEC_PROP_INTRA_ONLY;
-  const AVFieldOrder order = track.field_order;
-  if (frame.interlaced_frame || !whole_frames || order <= AV_FIELD_PROGRESSIVE) return;
-  frame.interlaced_frame = 1;
-  frame.top_field_first = order == AV_FIELD_TT || order == AV_FIELD_TB;
+  if (whole_frames && !is_interlaced(frame)) set_field_order(frame, track.field_order);
 }
 
 // Only a still picture can be trusted to stay grey: a video may begin with a fade from black.
@@ -87,7 +84,7 @@ void VideoDecoder::decode(const AVPacket& packet) {
     if (has_later_pages(decoder_->codec_id, packet)) {
       callbacks_.note("the TIFF has several pages; leaving out all but the first");
     }
-    first_packet_.reset(allocated(av_packet_clone(&packet)));
+    first_packet_ = clone(packet);
   }
   // Where two Ogg files were joined, libav hands over the second one's headers as frames.
   const bool header =
@@ -225,7 +222,7 @@ void VideoDecoder::normalise(Frame frame) {
   mark_fields(*frame, *input_.video().codecpar);
   // An "interlaced" picture only stores its rows out of order; and bwdif needs a few rows.
   const bool has_fields = !input_.picture() && std::min(frame->width, frame->height) >= 8;
-  if (has_fields && frame->interlaced_frame && !std::exchange(interlaced_, true)) {
+  if (has_fields && is_interlaced(*frame) && !std::exchange(interlaced_, true)) {
     callbacks_.note("the video is interlaced; deinterlacing it first");
   }
   std::string chain = has_fields && interlaced_ ? "bwdif=mode=send_frame:deint=interlaced" : "";
@@ -236,7 +233,7 @@ void VideoDecoder::normalise(Frame frame) {
 
 void VideoDecoder::deliver(Frame frame) {
   info_.working.label(*frame);
-  if (!info_.first) info_.first.reset(allocated(av_frame_clone(frame.get())));
+  if (!info_.first) info_.first = clone(*frame);
   callbacks_.deliver(std::move(frame));
 }
 

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cstring>
 
 extern "C" {
 #include <libavutil/mastering_display_metadata.h>
@@ -53,12 +52,24 @@ AVPixelFormat ideal_layout(const AVCodec& codec, const VideoInfo& video, const M
   return stored.alpha() ? AV_PIX_FMT_RGBA : AV_PIX_FMT_RGB24;
 }
 
-template <class T>
-const T* find_side_data(const AVFrame& frame, AVFrameSideDataType in_frame, const AVStream& stream,
-                        AVPacketSideDataType in_stream) {
-  const AVFrameSideData* found = av_frame_get_side_data(&frame, in_frame);
-  return reinterpret_cast<const T*>(found ? found->data
-                                          : av_stream_get_side_data(&stream, in_stream, nullptr));
+// The first frame's, or else the container's; with no data if neither has any.
+AVPacketSideData static_side_data(const AVFrame& first, AVFrameSideDataType in_frame,
+                                  const AVStream& stream, AVPacketSideDataType in_stream) {
+  if (const AVFrameSideData* found = av_frame_get_side_data(&first, in_frame)) {
+    return {found->data, found->size, in_stream};
+  }
+  const AVPacketSideData* found = find_side_data(stream, in_stream);
+  return found ? *found : AVPacketSideData{};
+}
+
+AVPacketSideData mastering_display(const AVStream& stream, const AVFrame& first) {
+  return static_side_data(first, AV_FRAME_DATA_MASTERING_DISPLAY_METADATA, stream,
+                          AV_PKT_DATA_MASTERING_DISPLAY_METADATA);
+}
+
+AVPacketSideData light_levels(const AVStream& stream, const AVFrame& first) {
+  return static_side_data(first, AV_FRAME_DATA_CONTENT_LIGHT_LEVEL, stream,
+                          AV_PKT_DATA_CONTENT_LIGHT_LEVEL);
 }
 
 // As x264 and x265 both spell it.
@@ -107,9 +118,9 @@ PixelFormat choose_format(const AVCodec& codec, const VideoInfo& video, const Mu
   PixelFormat format = video.working;
   if (codec.id == AV_CODEC_ID_GIF) {
     format.layout = AV_PIX_FMT_RGB32;  // the palette is made from this
-  } else if (codec.pix_fmts) {
+  } else if (const std::span layouts = layouts_of(codec); !layouts.empty()) {
     format.layout = avcodec_find_best_pix_fmt_of_list(
-        codec.pix_fmts, ideal_layout(codec, video, muxer), video.stored.alpha(), nullptr);
+        layouts.data(), ideal_layout(codec, video, muxer), video.stored.alpha(), nullptr);
   } else if (video.stored.rgb()) {
     format.layout = planar_layout(3, video.stored.depth());
   } else {
@@ -174,30 +185,29 @@ void set_quality(AVCodecContext& encoder, Options& options, std::optional<double
   if (codec.id == AV_CODEC_ID_GIF) options.set("gifflags", "0");
 }
 
-void pass_on_hdr(const AVStream& from, const AVFrame& first, Options& options, AVStream& to) {
+void pass_on_hdr(const AVStream& from, const AVFrame& first, Options& options) {
   // libav gives neither of these to x264 or x265 by itself.
   std::string x264;
   std::string x265 = "log-level=none";
   const auto* display =
-      find_side_data<AVMasteringDisplayMetadata>(first, AV_FRAME_DATA_MASTERING_DISPLAY_METADATA,
-                                                 from, AV_PKT_DATA_MASTERING_DISPLAY_METADATA);
+      reinterpret_cast<const AVMasteringDisplayMetadata*>(mastering_display(from, first).data);
   if (display && display->has_primaries && display->has_luminance) {
     x264 += "mastering-display=" + display_text(*display) + ':';
     x265 += ":master-display=" + display_text(*display);
   }
-  if (display) attach(to, AV_PKT_DATA_MASTERING_DISPLAY_METADATA, display, sizeof *display);
-  if (const auto* light = find_side_data<AVContentLightMetadata>(
-          first, AV_FRAME_DATA_CONTENT_LIGHT_LEVEL, from, AV_PKT_DATA_CONTENT_LIGHT_LEVEL)) {
+  if (const auto* light =
+          reinterpret_cast<const AVContentLightMetadata*>(light_levels(from, first).data)) {
     x264 += fmt::format("cll={},{}", light->MaxCLL, light->MaxFALL);
     x265 += fmt::format(":max-cll={},{}", light->MaxCLL, light->MaxFALL);
-    attach(to, AV_PKT_DATA_CONTENT_LIGHT_LEVEL, light, sizeof *light);
   }
   options.set("x264-params", x264);
   options.set("x265-params", x265);
 }
 
-void attach(AVStream& stream, AVPacketSideDataType type, const void* data, std::size_t size) {
-  std::memcpy(allocated(av_stream_new_side_data(&stream, type, size)), data, size);
+void pass_on_hdr(const AVStream& from, const AVFrame& first, AVStream& to) {
+  for (const AVPacketSideData& data : {mastering_display(from, first), light_levels(from, first)}) {
+    if (data.data) attach(to, data);
+  }
 }
 
 }  // namespace ebbscale::client

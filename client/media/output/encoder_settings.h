@@ -19,10 +19,9 @@ PixelFormat choose_format(const AVCodec& codec, const VideoInfo& video, const Mu
 void set_quality(AVCodecContext& encoder, Options& options, std::optional<double> crf,
                  const VideoInfo& video);
 
-// Hands the source's mastering display and light levels to the encoder and the container.
-void pass_on_hdr(const AVStream& from, const AVFrame& first, Options& options, AVStream& to);
-
-// Adds side data to an output stream.
-void attach(AVStream& stream, AVPacketSideDataType type, const void* data, std::size_t size);
+// Hands the source's mastering display and light levels to the encoder.
+void pass_on_hdr(const AVStream& from, const AVFrame& first, Options& options);
+// And to the container, once the encoder is open.
+void pass_on_hdr(const AVStream& from, const AVFrame& first, AVStream& to);
 
 }  // namespace ebbscale::client

@@ -158,8 +158,7 @@ void Muxer::write(AVPacket& packet, AVRational time_base, AVStream& stream) {
 
   packet.stream_index = stream.index;
   av_packet_rescale_ts(&packet, time_base, stream.time_base);
-  // libav 5 takes Opus's delay off when it reads Matroska, and does not put it back when it writes.
-  if (LIBAVFORMAT_VERSION_MAJOR < 60 && stream.codecpar->codec_id == AV_CODEC_ID_OPUS &&
+  if (matroska_drops_opus_delay() && stream.codecpar->codec_id == AV_CODEC_ID_OPUS &&
       is("matroska,webm")) {
     packet.dts = packet.pts +=
         av_rescale_q(stream.codecpar->initial_padding, {1, 48000}, stream.time_base);

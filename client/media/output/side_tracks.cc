@@ -6,8 +6,6 @@
 #include <array>
 #include <span>
 
-#include "client/media/output/encoder_settings.h"
-
 extern "C" {
 #include <libavutil/intreadwrite.h>
 }
@@ -21,9 +19,9 @@ void describe_aac(AVCodecParameters& track) {
   constexpr std::array rates{96000, 88200, 64000, 48000, 44100, 32000, 24000,
                              22050, 16000, 12000, 11025, 8000,  7350};
   // HE-AAC is AAC-LC at half the rate, and its second version is mono too.
-  const bool stereo_from_mono = track.profile == FF_PROFILE_AAC_HE_V2;
-  const bool half_rate = stereo_from_mono || track.profile == FF_PROFILE_AAC_HE;
-  const int object_type = 1 + (half_rate || track.profile < 0 ? FF_PROFILE_AAC_LOW : track.profile);
+  const bool stereo_from_mono = track.profile == AV_PROFILE_AAC_HE_V2;
+  const bool half_rate = stereo_from_mono || track.profile == AV_PROFILE_AAC_HE;
+  const int object_type = 1 + (half_rate || track.profile < 0 ? AV_PROFILE_AAC_LOW : track.profile);
   const auto rate = std::ranges::find(rates, track.sample_rate >> half_rate) - rates.begin();
   const int channels = stereo_from_mono ? 1 : std::min(track.ch_layout.nb_channels, 7);
   track.extradata_size = 2;
@@ -42,9 +40,7 @@ class CopiedTrack : public Track {
         from.codecpar->extradata_size == 0) {
       describe_aac(*stream_.codecpar);
     }
-    for (const AVPacketSideData& data : std::span(from.side_data, from.nb_side_data)) {
-      attach(stream_, data.type, data.data, data.size);
-    }
+    for (const AVPacketSideData& data : side_data_of(from)) attach(stream_, data);
   }
 
   void write(AVPacket& packet) override { muxer_.write(packet, time_base_, stream_); }
@@ -151,7 +147,7 @@ bool SideTracks::add_cover(const AVStream& from) {
   if (muxer_.is("mp4,ipod") && among(kind->name, "mjpeg,png,bmp")) {
     auto track = std::make_unique<CopiedTrack>(from, muxer_);
     copy_labels(from, track->stream());
-    covers_.emplace_back(std::move(track), Packet(allocated(av_packet_clone(&picture))));
+    covers_.emplace_back(std::move(track), clone(picture));
     return true;
   }
   if (!muxer_.is("matroska")) return false;

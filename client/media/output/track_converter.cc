@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 #include <cstring>
 #include <span>
@@ -14,10 +15,8 @@ namespace {
 constexpr std::string_view failure = "cannot convert a track";
 
 int sample_rate_for(const AVCodec& codec, int wanted) {
-  for (const int* rate = codec.supported_samplerates; rate && *rate != wanted; ++rate) {
-    if (*rate == 0) return 48000;
-  }
-  return wanted;
+  const std::span rates = sample_rates_of(codec);
+  return rates.empty() || std::ranges::count(rates, wanted) > 0 ? wanted : 48000;
 }
 
 AVCodecID sound_codec_for(const Muxer& muxer) {
@@ -44,7 +43,7 @@ class SoundConverter : public Track {
     encoder_->sample_rate = stream_.time_base.den;
     const bool deep = av_get_bytes_per_sample(decoder_->sample_fmt) > 2;
     encoder_->sample_fmt =
-        codec.id == AV_CODEC_ID_FLAC && deep ? AV_SAMPLE_FMT_S32 : codec.sample_fmts[0];
+        codec.id == AV_CODEC_ID_FLAC && deep ? AV_SAMPLE_FMT_S32 : sample_formats_of(codec)[0];
     encoder_->bit_rate = std::min(96000, 4 * encoder_->sample_rate) * channels;
     Options options;
     muxer.open_encoder(*encoder_, options, stream_);

@@ -44,11 +44,8 @@ void copy_lasting_tags(const AVStream& from, AVStream& to) {
   to.disposition = from.disposition;
 }
 
-bool copy_side_data(const AVStream& from, AVStream& to, AVPacketSideDataType type) {
-  std::size_t size = 0;
-  const std::uint8_t* data = av_stream_get_side_data(&from, type, &size);
-  if (data) attach(to, type, data, size);
-  return data != nullptr;
+void copy_side_data(const AVStream& from, AVStream& to, AVPacketSideDataType type) {
+  if (const AVPacketSideData* data = find_side_data(from, type)) attach(to, *data);
 }
 
 }  // namespace
@@ -67,7 +64,7 @@ VideoEncoder::VideoEncoder(const Source& source, const EncoderChoice& choice, Mu
   encoder_->thread_count = muxer.to_player() ? 1 : 0;
 
   // These count frames instead of stamping them.
-  const bool steady = muxer.is("yuv4mpegpipe,avi,mxf,ogg,ogv") || codec.supported_framerates;
+  const bool steady = muxer.is("yuv4mpegpipe,avi,mxf,ogg,ogv") || !frame_rates_of(codec).empty();
   encoder_->framerate = video.frame_rate;
   encoder_->time_base = steady ? av_inv_q(video.frame_rate) : video.time_base;
   constexpr int finest_for_mpeg4 = 60000;
@@ -77,20 +74,22 @@ VideoEncoder::VideoEncoder(const Source& source, const EncoderChoice& choice, Mu
   stream_ = &muxer.add_stream(encoder_->time_base);
   stream_->avg_frame_rate = video.frame_rate;
   copy_lasting_tags(from, *stream_);
-  copy_side_data(from, *stream_, AV_PKT_DATA_STEREO3D);
-  copy_side_data(from, *stream_, AV_PKT_DATA_SPHERICAL);
 
   // Only MP4 and its kin keep a rotation tag; anywhere else the pixels are turned.
   const bool mp4 = muxer.is("mp4,mov,ipod");
-  const bool tagged = mp4 && copy_side_data(from, *stream_, AV_PKT_DATA_DISPLAYMATRIX);
+  const bool tagged = mp4 && find_side_data(from, AV_PKT_DATA_DISPLAYMATRIX);
   const Orientation turn = tagged ? Orientation{} : video.orientation;
   chain_ = output_chain(video.working, turn, format_, codec, muxer.to_player());
   describe_picture(video, turn);
 
   Options options;
   set_quality(*encoder_, options, choice.crf, video);
-  pass_on_hdr(from, *video.first, options, *stream_);
+  pass_on_hdr(from, *video.first, options);
   muxer.open_encoder(*encoder_, options, *stream_);
+  pass_on_hdr(from, *video.first, *stream_);
+  copy_side_data(from, *stream_, AV_PKT_DATA_STEREO3D);
+  copy_side_data(from, *stream_, AV_PKT_DATA_SPHERICAL);
+  if (tagged) copy_side_data(from, *stream_, AV_PKT_DATA_DISPLAYMATRIX);
   stream_->sample_aspect_ratio = encoder_->sample_aspect_ratio;
   // Apple's players take HEVC only under this tag.
   if (mp4 && codec.id == AV_CODEC_ID_HEVC) stream_->codecpar->codec_tag = MKTAG('h', 'v', 'c', '1');
@@ -144,7 +143,7 @@ void VideoEncoder::encode(Frame frame) {
   format_.label(*frame);
   frame->sample_aspect_ratio = encoder_->sample_aspect_ratio;
   frame->pict_type = AV_PICTURE_TYPE_NONE;  // or the encoder would copy the source's frame types
-  frame->interlaced_frame = 0;
+  set_field_order(*frame, AV_FIELD_PROGRESSIVE);
   frame->quality = encoder_->global_quality;
   av_frame_remove_side_data(frame.get(), AV_FRAME_DATA_DISPLAYMATRIX);
   send(frame.get());
@@ -154,10 +153,7 @@ void VideoEncoder::send(const AVFrame* frame) {
   constexpr std::string_view failure = "cannot encode a frame";
   check(avcodec_send_frame(encoder_.get(), frame), failure);
   const Packet packet = make_packet();
-  while (true) {
-    const int code = avcodec_receive_packet(encoder_.get(), packet.get());
-    if (code == AVERROR(EAGAIN) || code == AVERROR_EOF) return;
-    check(code, failure);
+  while (received(avcodec_receive_packet(encoder_.get(), packet.get()), failure)) {
     // Encoders drop durations, and without one an MP4 hides its last frame.
     if (const auto known = durations_.extract(packet->pts)) packet->duration = known.mapped();
     muxer_.write(*packet, encoder_->time_base, *stream_);
