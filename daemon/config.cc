@@ -7,6 +7,7 @@
 
 #include "daemon/folders.h"
 #include "kernels/system/platform.h"
+#include "proto/apps.h"
 #include "proto/limits.h"
 #include "thermal/sensors/device_profile.h"
 #include "thermal/toml_file.h"
@@ -37,6 +38,7 @@ void read_timeout(const TomlFile& toml, std::string_view key, governor::Seconds&
 
 void read_server(const TomlFile& toml, Config& config) {
   constexpr std::string_view uids = "server.allowed_uids";
+  constexpr std::string_view apps = "server.allowed_apps";
   try {
     config.listen =
         proto::SocketAddress(toml.find<std::string>("server.listen").value_or(config.listen))
@@ -49,6 +51,10 @@ void read_server(const TomlFile& toml, Config& config) {
     if (uid < 0 || uid >= std::numeric_limits<uid_t>::max())
       toml.reject(uids, "must hold user ids");
     config.allowed_uids.push_back(static_cast<uid_t>(uid));
+  }
+  config.allowed_apps = toml.find<std::vector<std::string>>(apps).value_or(config.allowed_apps);
+  if (!std::ranges::all_of(config.allowed_apps, proto::is_package_name)) {
+    toml.reject(apps, "must hold package names, such as \"com.termux\"");
   }
   read_choice(toml, "server.log_level", log_levels, config.log_level);
 }
@@ -115,6 +121,7 @@ Config load_config(const std::filesystem::path& file) {
 
   const TomlFile toml(file, {"server.listen",
                              "server.allowed_uids",
+                             "server.allowed_apps",
                              "server.log_level",
                              "server.state_dir",
                              "server.stall_timeout_s",

@@ -23,7 +23,8 @@ struct ModelFile {
 
 struct Config {
   std::string listen{proto::default_address};
-  std::vector<uid_t> allowed_uids;  // besides the daemon's own, root and Android's shell
+  std::vector<uid_t> allowed_uids;        // besides the daemon's own, root and Android's shell
+  std::vector<std::string> allowed_apps;  // by package name
   std::string log_level = "info";
   governor::Seconds stall_timeout{3600};
   governor::Seconds hang_timeout{20};

@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <stdexcept>
 
+#include "daemon/rpc/access.h"
 #include "kernels/system/platform.h"
 #include "thermal/sysfs.h"
 
@@ -17,10 +18,9 @@ fs::path shipped_files() {
 }
 
 fs::path default_state_dir() {
-  // Android has no home folders, and su keeps an environment that the shell user set.
-  if (kernels::on_android()) {
-    return geteuid() == 0 ? "/data/adb/ebbscale" : "/data/local/tmp/ebbscale";
-  }
+  // On Android only an app may have a home folder, and su keeps its caller's environment.
+  if (kernels::on_android() && geteuid() == root_uid) return "/data/adb/ebbscale";
+  if (kernels::on_android() && geteuid() == android_shell_uid) return "/data/local/tmp/ebbscale";
   if (const char* state = std::getenv("XDG_STATE_HOME"); state && *state) {
     return fs::path(state) / "ebbscale";
   }

@@ -144,6 +144,22 @@ void add_restore(CLI::App& app, Flags& flags) {
   command.callback([&] { restore(configure(flags)); });
 }
 
+void add_config(CLI::App& app, Flags& flags) {
+  add_command(app, "config", "Check a config, and print what it sets as one JSON object",
+              "ebbscaled config --config mine.toml")
+      .needs(app.get_option("--config"))
+      ->callback([&] { print_config(flags.config); });
+}
+
+void add_apps(CLI::App& app, Flags& flags, proto::AppChanges& changes) {
+  CLI::App& command = add_command(app, "apps", "List or change the Android apps in a config",
+                                  "ebbscaled apps --config mine.toml --allow-app com.termux");
+  command.needs(app.get_option("--config"));
+  command.add_option("--allow-app", changes.allow, "Let these in")->type_name("PACKAGE");
+  command.add_option("--deny-app", changes.deny, "Take that back")->type_name("PACKAGE");
+  command.callback([&] { edit_apps(flags.config, changes); });
+}
+
 void add_bench(CLI::App& app, Flags& flags, BenchOptions& options) {
   CLI::App& command = add_command(app, "bench", "Time one exit, and each of its kernels",
                                   "ebbscaled bench --size 960x540 --exit 5");
@@ -250,6 +266,9 @@ int run(int argc, char** argv) {
   ServeOptions serve_options;
   add_serve(app, flags, serve_options);
   add_restore(app, flags);
+  add_config(app, flags);
+  proto::AppChanges app_changes;
+  add_apps(app, flags, app_changes);
   BenchOptions bench_options;
   add_bench(app, flags, bench_options);
   CompressOptions compress_options;

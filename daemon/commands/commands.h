@@ -2,6 +2,7 @@
 #pragma once
 
 #include "daemon/config.h"
+#include "proto/apps.h"
 
 namespace ebbscale::daemon {
 
@@ -13,6 +14,11 @@ struct ServeOptions {
 void serve(const Config& config, const ServeOptions& options);
 // Puts back the clocks that a killed daemon left set.
 void restore(const Config& config);
+
+// Checks a config, and prints the keys that it sets as one JSON object.
+void print_config(const std::filesystem::path& file);
+// Prints a config's allowed apps, one a line. To change them, it writes the file anew.
+void edit_apps(const std::filesystem::path& file, const proto::AppChanges& changes);
 
 struct BenchOptions {
   int width = 0;

@@ -56,9 +56,9 @@ void serve(const Config& config, const ServeOptions& options) {
   Server server({runtime.device().info(), models, engine, launcher, *heat}, courier,
                 config.stall_timeout, secret.text());
   if (!options.ready_file.empty()) kernels::replace_file(options.ready_file, "");
-  const Listener listener(socket, config.allowed_uids, [&](proto::Descriptor connection) {
-    server.adopt(std::move(connection));
-  });
+  const Listener listener(
+      socket, Access(config.allowed_uids, config.allowed_apps),
+      [&](proto::Descriptor connection) { server.adopt(std::move(connection)); });
   spdlog::info("listening on {}", config.listen);
 
   stop_signals.wait();

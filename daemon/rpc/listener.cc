@@ -9,8 +9,6 @@
 #include <filesystem>
 #include <system_error>
 
-#include "kernels/system/platform.h"
-
 namespace ebbscale::daemon {
 namespace {
 
@@ -54,10 +52,8 @@ ClaimedSocket::~ClaimedSocket() {
   if (lock_) unlink(address_.path().c_str());
 }
 
-Listener::Listener(const ClaimedSocket& socket, const std::vector<uid_t>& also_allowed, Adopt adopt)
-    : socket_(socket.fd()), allowed_{geteuid(), root_uid}, adopt_(std::move(adopt)) {
-  if (kernels::on_android()) allowed_.insert(android_shell_uid);
-  allowed_.insert(also_allowed.begin(), also_allowed.end());
+Listener::Listener(const ClaimedSocket& socket, Access access, Adopt adopt)
+    : socket_(socket.fd()), access_(std::move(access)), adopt_(std::move(adopt)) {
   if (listen(socket_, SOMAXCONN) != 0) {
     throw std::system_error(errno, std::generic_category(), "cannot listen");
   }
@@ -75,10 +71,10 @@ void Listener::run() const {
     if (!connection && errno == EINVAL) return;
     try {
       if (!connection) throw std::system_error(errno, std::generic_category(), "cannot accept");
-      if (const uid_t uid = proto::peer_uid(connection); allowed_.contains(uid)) {
-        adopt_(std::move(connection));
+      if (const auto refusal = access_.refusal(proto::peer_uid(connection))) {
+        spdlog::warn("refused a connection from {}", *refusal);
       } else {
-        spdlog::warn("refused a connection from uid {}; server.allowed_uids lets users in", uid);
+        adopt_(std::move(connection));
       }
     } catch (const std::system_error& error) {
       spdlog::warn("{}", error.what());

@@ -3,16 +3,12 @@
 #pragma once
 
 #include <functional>
-#include <set>
 #include <thread>
-#include <vector>
 
+#include "daemon/rpc/access.h"
 #include "proto/unix_socket.h"
 
 namespace ebbscale::daemon {
-
-inline constexpr uid_t root_uid = 0;
-inline constexpr uid_t android_shell_uid = 2000;  // elsewhere it is somebody's ordinary account
 
 // An address that this process alone holds. Nobody can connect until a Listener starts.
 class ClaimedSocket {
@@ -38,15 +34,14 @@ class Listener {
  public:
   using Adopt = std::function<void(proto::Descriptor)>;
 
-  // The daemon's own user, root and Android's shell are always allowed.
-  Listener(const ClaimedSocket& socket, const std::vector<uid_t>& also_allowed, Adopt adopt);
+  Listener(const ClaimedSocket& socket, Access access, Adopt adopt);
   ~Listener();
 
  private:
   void run() const;
 
   int socket_;
-  std::set<uid_t> allowed_;
+  Access access_;
   Adopt adopt_;
   std::thread thread_;
 };

@@ -116,9 +116,14 @@ def test_on_linux_a_broken_icd_loader_fails_only_what_needs_opencl(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("uid", "folder"), [(0, "/data/adb/ebbscale"), (2000, "/data/local/tmp/ebbscale")]
+    ("uid", "folder"),
+    [
+        (0, "/data/adb/ebbscale"),
+        (2000, "/data/local/tmp/ebbscale"),
+        (10123, "/test-state/ebbscale"),
+    ],
 )
-def test_a_phones_state_folder_depends_on_the_user_alone(tmp_path, uid, folder):
+def test_on_a_phone_only_an_apps_state_folder_follows_its_environment(tmp_path, uid, folder):
     as_user = ("unshare", f"--map-user={uid}")
     usage = run(*as_user, DAEMON, "--help", env={**phone(tmp_path, {}), "HOME": "/"}).stdout
     assert f"{folder})" in usage

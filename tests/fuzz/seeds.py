@@ -32,6 +32,10 @@ def main():
         "model": [random_model(seed, folder / "seed.onnx").read_bytes() for seed in range(60)],
         "frame": [api.settings(5, 3, **fields).settings.SerializeToString() for fields in formats],
         "sysfs": [((ZONES + adreno + DEVFREQ) * 3).encode() for adreno in (ADRENO, "\n" * 5)],
+        "packages": [
+            b"com.termux 10123 0 /data/user/0/com.termux default 3003\n"
+            b"org.other 10124 1 /data/user/0/org.other default none\n"
+        ],
         "state": [
             b"\x000 3 kgsl-3d0\n",
             b"\x000 - kgsl-3d0\n",
