@@ -10,6 +10,7 @@
 #include <system_error>
 
 #include "client/system/interrupt.h"
+#include "client/system/termux.h"
 
 namespace ebbscale::client {
 namespace {
@@ -62,6 +63,12 @@ Outcome run_adb(Invocation invocation) {
   try {
     return run_program(invocation);
   } catch (const std::system_error& error) {
+    if (in_termux()) {
+      throw std::runtime_error(fmt::format(
+          "{}; this is for a computer with a phone attached. On the phone itself, the Magisk or "
+          "KernelSU app looks after the module, and `ebbscale doctor` checks it",
+          error.what()));
+    }
     throw std::runtime_error(fmt::format(
         "{}; install adb (Debian's package `adb`, or Android's platform tools), or set ADB to its "
         "path",

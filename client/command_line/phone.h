@@ -22,7 +22,8 @@ inline void add_deploy(CLI::App& app, SharedOptions& shared) {
       add_phone_command(app, shared, "deploy", "Install the daemon on a phone, and start it",
                         "  ebbscale deploy\n"
                         "  ebbscale deploy -s 9A271FFAZ --route init --reboot\n"
-                        "  ebbscale deploy --config mine.toml --model anime=artcnn.onnx");
+                        "  ebbscale deploy --config mine.toml --model anime=artcnn.onnx\n"
+                        "  ebbscale deploy --allow-app com.termux");
   command.add_option("--bundle", options->bundle, "Default: the one from scripts/build-android")
       ->type_name("FILE");
   command.add_option("--config", options->own.config, "Your own, with the files that it names")
@@ -30,6 +31,12 @@ inline void add_deploy(CLI::App& app, SharedOptions& shared) {
   command.add_option("--model", options->own.models, "Serve this model too; repeatable")
       ->allow_extra_args(false)
       ->type_name("NAME=FILE");
+  command.add_option("--allow-app", options->apps.allow, "Let this app use the daemon; repeatable")
+      ->allow_extra_args(false)
+      ->type_name("PACKAGE");
+  command.add_option("--deny-app", options->apps.deny, "Take that back; repeatable")
+      ->allow_extra_args(false)
+      ->type_name("PACKAGE");
   command.add_option("--route", options->method, "Default: the best that the phone's root allows")
       ->check(CLI::IsMember({"init", "module", "trial"}).description(""))
       ->type_name("init|module|trial");
@@ -58,7 +65,8 @@ inline void add_phone_commands(CLI::App& app, SharedOptions& shared) {
   add_phone_command(app, shared, "undeploy", "Remove the daemon and all its files from a phone",
                     "  ebbscale undeploy -s 9A271FFAZ")
       .callback([&shared] { run_undeploy(shared); });
-  add_command(app, shared, "doctor", "Check each link from adb to the clocks, and say what to mend",
+  add_command(app, shared, "doctor",
+              "Check each link from here to the clocks, and say what to mend",
               "  ebbscale doctor\n  ebbscale doctor --address unix-abstract:ebbscale")
       .callback([&shared] { run_doctor(shared); });
 }

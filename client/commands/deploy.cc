@@ -76,9 +76,12 @@ void say_plan(const Control& control, InstallMethod method, const DeployOptions&
   step(method == InstallMethod::temporary ? "put everything in /data/local/tmp/ebbscale"
                                           : "keep its config and state in /data/adb/ebbscale");
   if (!survey.installed.empty()) {
-    step(fmt::format("replace the daemon that is there, and {} its config and your own models",
-                     options.own.empty() ? "keep" : "replace"));
+    step(fmt::format(
+        "replace the daemon that is there, and {} its config, its allowed apps and your own models",
+        options.own.empty() ? "keep" : "replace"));
   }
+  for (const std::string& name : options.apps.allow) step("let in the app " + name);
+  for (const std::string& name : options.apps.deny) step("shut out the app " + name);
   step(how_it_runs(survey, method, options.reboot));
   if (method == InstallMethod::temporary && options.method.empty() &&
       survey.best_method() != method) {
@@ -89,9 +92,15 @@ void say_plan(const Control& control, InstallMethod method, const DeployOptions&
 }  // namespace
 
 void run_deploy(const SharedOptions& shared, const DeployOptions& options) {
+  options.apps.check();
   catch_interrupts();
   Control control(choose_phone(shared.daemon));
   const InstallMethod method = choose_method(control, options.method);
+  if (method == InstallMethod::temporary && !options.apps.allow.empty()) {
+    throw std::runtime_error(
+        "a trial cannot serve apps, since Android keeps them from the shell user's sockets; deploy "
+        "with root, or leave out --allow-app");
+  }
   Bundle bundle = read_bundle(options.bundle);
   check_fit(bundle, control);
   bundle.files.merge(gather(options.own, method != InstallMethod::temporary));
@@ -105,7 +114,7 @@ void run_deploy(const SharedOptions& shared, const DeployOptions& options) {
   }
   say_plan(control, method, options);
   if (verity_in_the_way) control.disable_verity();
-  control.install(method, bundle.files, options.own.empty());
+  control.install(method, bundle.files, options.own.empty(), options.apps);
   if (options.reboot && awaits_boot(control.survey(), method)) {
     control.reboot();
     control.start(method);

@@ -3,12 +3,14 @@
 
 #include "client/commands/shared_options.h"
 #include "client/phone/own_files.h"
+#include "proto/apps.h"
 
 namespace ebbscale::client {
 
 struct DeployOptions {
   std::string bundle;
   OwnFiles own;
+  proto::AppChanges apps;
   std::string method;
   bool reboot = false;
 };

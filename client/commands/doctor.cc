@@ -2,11 +2,14 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <unistd.h>
 
 #include "client/adb/devices.h"
 #include "client/commands/json.h"
 #include "client/phone/control.h"
 #include "client/rpc/find_daemon.h"
+#include "client/rpc/own_phone.h"
+#include "client/system/termux.h"
 #include "client/terminal/messages.h"
 #include "proto/ebbscale.pb.h"
 
@@ -132,7 +135,18 @@ void run_doctor(const SharedOptions& shared) {
   Checks checks(shared.json);
   Destination destination = shared.daemon;
   std::unique_ptr<Control> control;
-  if (destination.address.empty()) {
+  proto::Descriptor own_phone;
+  if (destination.address.empty() && destination.serial.empty() && in_termux()) {
+    checks.run("socket", [&] {
+      own_phone = dial_own_phone();
+      return Finding{
+          fmt::format("{}, served by uid {}", proto::default_address, proto::peer_uid(own_phone))};
+    });
+    checks.run("access", [&] {
+      check_let_in(own_phone);
+      return Finding{fmt::format("Termux is let in, as uid {}", geteuid())};
+    });
+  } else if (destination.address.empty()) {
     checks.run("adb", check_adb);
     checks.run("phone", [&] {
       control = std::make_unique<Control>(choose_phone(destination));
@@ -146,7 +160,8 @@ void run_doctor(const SharedOptions& shared) {
   v1::Status status;
   checks.run("daemon", [&] {
     try {
-      status = find_daemon(destination).status();
+      status =
+          (own_phone ? greet_own_phone(std::move(own_phone)) : find_daemon(destination)).status();
     } catch (const std::runtime_error& error) {
       throw std::runtime_error(error.what() + (control ? last_error(control->phone()) : ""));
     }

@@ -1,4 +1,4 @@
-// `ebbscale doctor`: each link from adb to the clocks, and how to mend the one that is broken.
+// `ebbscale doctor`: each link from adb or Termux to the clocks, and how to mend a broken one.
 #pragma once
 
 #include "client/commands/shared_options.h"

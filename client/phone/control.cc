@@ -65,16 +65,19 @@ InstallMethod Control::installed_method() const {
       fmt::format("ebbscale is not installed on {}; run `ebbscale deploy`", phone_.name()));
 }
 
-void Control::install(InstallMethod method, const Files& files, bool keep_own_files) {
+void Control::install(InstallMethod method, const Files& files, bool keep_own_files,
+                      const proto::AppChanges& apps) {
   const PrivateFolder folder;
-  const std::string list_hash = stage(files, folder.path());
+  std::string arguments = stage(files, folder.path()) + (keep_own_files ? " keep" : " replace");
+  for (const std::string& name : apps.allow) arguments += " --allow-app " + name;
+  for (const std::string& name : apps.deny) arguments += " --deny-app " + name;
   prepare(method, true);
   remove_staged_files();
   try {
     say_meanwhile("copying");
     phone_.run({.words = {"push", folder.path(), staging}, .patience = 10min}, "cannot copy to");
     say_meanwhile("starting the daemon; its first start compiles kernels");
-    act("install", method, list_hash + (keep_own_files ? " keep" : " replace"), "cannot deploy to");
+    act("install", method, arguments, "cannot deploy to");
   } catch (const std::runtime_error&) {
     remove_staged_files();
     throw;

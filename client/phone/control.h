@@ -1,5 +1,5 @@
 // Installs, starts, stops and removes the daemon on a phone, through configs/android/control.sh.
-// Only fixed words and hashes go into a command line there.
+// Only fixed words, hashes and package names go into a command line there.
 #pragma once
 
 #include <string>
@@ -8,6 +8,7 @@
 #include "client/phone/bundle.h"
 #include "client/phone/survey.h"
 #include "client/rpc/destination.h"
+#include "proto/apps.h"
 
 namespace ebbscale::client {
 
@@ -28,8 +29,10 @@ class Control {
   // Throws if nothing is installed.
   InstallMethod installed_method() const;
 
-  // Starts the new daemon too. If that fails, what was there before is put back.
-  void install(InstallMethod method, const Files& files, bool keep_own_files);
+  // Starts the new daemon too. If that fails, what was there before is put back. `apps` must
+  // have been checked.
+  void install(InstallMethod method, const Files& files, bool keep_own_files,
+               const proto::AppChanges& apps);
   void start(InstallMethod method);
   void stop(InstallMethod method);
   void remove(InstallMethod method);

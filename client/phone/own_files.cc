@@ -1,22 +1,22 @@
 #include "client/phone/own_files.h"
 
 #include <fmt/format.h>
-#include <toml++/toml.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
-#include <sstream>
+#include <nlohmann/json.hpp>
 #include <system_error>
 
 #include "client/phone/weights_files.h"
 #include "client/system/files.h"
 #include "client/system/installation.h"
 #include "client/system/process.h"
-#include "client/system/scratch.h"
 
 namespace ebbscale::client {
 namespace {
 
 namespace fs = std::filesystem;
+using Config = nlohmann::json;
 
 // A config that names a file which cannot be read is wrong, and so is an option that does.
 std::string read_own(const fs::path& file, const std::string& what) {
@@ -27,21 +27,35 @@ std::string read_own(const fs::path& file, const std::string& what) {
   }
 }
 
-// The daemon is the judge of its config. With an empty state folder, `restore` does no more than
-// read it.
-toml::table checked_config(const fs::path& file) {
-  const std::string text = read_own(file, "the config");
-  const PrivateFolder nothing;
+// The daemon is the judge of its config, and its reader: the client has no TOML library.
+Config checked_config(const fs::path& file) {
+  require_daemon_program("read --config", "build both with scripts/build, or leave --config out");
   const Outcome check =
-      run_program({.words = {daemon_program(), "restore", "--config", fs::absolute(file),
-                             "--state-dir", nothing.path(), "--sysfs-root", nothing.path()}});
+      run_program({.words = {daemon_program(), "config", "--config", fs::absolute(file)}});
   if (!check.ok()) throw std::invalid_argument(daemon_complaint(check.complaint));
-  return toml::parse(text);
+  return Config::parse(fmt::format("{}", fmt::join(check.output, "")));
 }
 
-toml::table& section(toml::table& config, std::string_view name) {
-  config.insert(name, toml::table());
-  return *config[name].as_table();
+std::string quoted_name(const std::string& model) {
+  try {
+    return Config(model).dump();
+  } catch (const Config::type_error&) {
+    throw std::invalid_argument("a model's name is not UTF-8; give it another, as NAME=FILE");
+  }
+}
+
+// A config is its version and tables of strings, numbers, booleans and lists, all of which TOML
+// spells as JSON does.
+std::string as_toml(const Config& config) {
+  std::string text = "version = 1\n";
+  for (const auto& [name, table] : config.items()) {
+    if (!table.is_object()) continue;
+    text += fmt::format("\n[{}]\n", name);
+    for (const auto& [key, value] : table.items()) {
+      text += fmt::format("{} = {}\n", name == "models" ? quoted_name(key) : key, value.dump());
+    }
+  }
+  return text;
 }
 
 // Returns its path from the config. Each model has a folder, so that weights files cannot clash.
@@ -70,20 +84,21 @@ std::string add_model(Files& files, const fs::path& file, int number) {
 }  // namespace
 
 Files gather(const OwnFiles& own, bool may_set_clocks) {
-  toml::table config = own.config.empty() ? toml::table() : checked_config(own.config);
-  config.insert("version", 1);
-  if (!may_set_clocks) section(config, "clocks").insert_or_assign("control", false);
+  Config config = own.config.empty() ? Config::object() : checked_config(own.config);
+  if (!may_set_clocks) config["clocks"]["control"] = false;
 
   Files files;
   const fs::path beside_config = fs::path(own.config).parent_path();
-  if (const auto profile = config["thermal"]["profile"].value<std::string>()) {
-    files["etc/profile.toml"] = read_own(beside_config / *profile, "the device profile");
-    section(config, "thermal").insert_or_assign("profile", "profile.toml");
+  if (config["thermal"].contains("profile")) {
+    Config& profile = config["thermal"]["profile"];
+    files["etc/profile.toml"] =
+        read_own(beside_config / profile.get<std::string>(), "the device profile");
+    profile = "profile.toml";
   }
 
   std::map<std::string, fs::path> models;
-  for (const auto& [name, path] : section(config, "models")) {
-    models[std::string(name.str())] = beside_config / path.value_or(std::string());
+  for (const auto& [name, path] : config["models"].items()) {
+    models[name] = beside_config / path.get<std::string>();
   }
   for (const std::string& text : own.models) {
     const auto split = text.find('=');
@@ -95,9 +110,9 @@ Files gather(const OwnFiles& own, bool may_set_clocks) {
   }
   int number = 0;
   for (const auto& [name, file] : models) {
-    section(config, "models").insert_or_assign(name, add_model(files, file, ++number));
+    config["models"][name] = add_model(files, file, ++number);
   }
-  files["etc/ebbscaled.toml"] = (std::ostringstream() << config << '\n').str();
+  files["etc/ebbscaled.toml"] = as_toml(config);
   return files;
 }
 

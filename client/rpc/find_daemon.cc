@@ -8,26 +8,17 @@
 #include <vector>
 
 #include "client/adb/devices.h"
+#include "client/rpc/dial.h"
+#include "client/rpc/own_phone.h"
 #include "client/rpc/phone_daemon.h"
+#include "client/system/installation.h"
 #include "client/system/interrupt.h"
+#include "client/system/termux.h"
 #include "client/terminal/messages.h"
 #include "proto/ebbscale.pb.h"
 
 namespace ebbscale::client {
 namespace {
-
-// Returns no descriptor, and sets errno, if nothing accepts the connection.
-proto::Descriptor dial(const proto::SocketAddress& address) {
-  proto::Descriptor end(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
-  if (!end || connect(end.get(), address.data(), address.size()) != 0) return proto::Descriptor();
-  // Anyone can take an abstract name first, and would then be sent the user's video.
-  const uid_t owner = proto::peer_uid(end);
-  if (owner != 0 && owner != geteuid()) {
-    throw std::runtime_error(
-        fmt::format("{} is served by user {}, who is neither you nor root", address.text(), owner));
-  }
-  return end;
-}
 
 Connection at_address(const std::string& address) {
   proto::Descriptor socket = dial(proto::SocketAddress(address));
@@ -100,11 +91,17 @@ Connection start_private(const std::string& model_file) {
 }  // namespace
 
 Connection find_daemon(const Destination& destination, const std::string& model_file) {
-  if (!model_file.empty()) return start_private(model_file);
+  if (!model_file.empty()) {
+    require_daemon_program("run a model from a file", "name one of the daemon's models");
+    return start_private(model_file);
+  }
   if (!destination.address.empty()) return at_address(destination.address);
   if (!destination.serial.empty()) return on_phone(destination.serial);
+  if (in_termux()) return connect_to_own_phone();
   if (auto local = try_local()) return std::move(*local);
   if (auto phone = try_only_phone()) return std::move(*phone);
+  require_daemon_program("start a daemon, and none was found",
+                         "attach a phone that runs one, or give --address");
   return start_private("");
 }
 

@@ -5,7 +5,6 @@
 #include <sys/wait.h>
 
 #include <cstring>
-#include <system_error>
 #include <vector>
 
 #include "client/system/installation.h"
@@ -18,15 +17,11 @@ Child start_daemon(const std::string& address, const std::string& model_file,
   std::vector<std::string> words{daemon_program(), "serve", "--private", "--listen", address};
   if (!model_file.empty()) words.insert(words.end(), {"--model", "custom=" + model_file});
   const proto::Descriptor nothing(open("/dev/null", O_RDWR | O_CLOEXEC));
-  try {
-    // It must outlast a Ctrl-C, to serve the frames in flight.
-    return Child({.words = std::move(words),
-                  .streams = {nothing.get(), nothing.get(), log.fd()},
-                  .own_session = true,
-                  .dies_with_parent = true});
-  } catch (const std::system_error& error) {
-    throw std::runtime_error(fmt::format("{}; install it there, or give --address", error.what()));
-  }
+  // It must outlast a Ctrl-C, to serve the frames in flight.
+  return Child({.words = std::move(words),
+                .streams = {nothing.get(), nothing.get(), log.fd()},
+                .own_session = true,
+                .dies_with_parent = true});
 }
 
 }  // namespace

@@ -3,10 +3,14 @@
 
 #include <filesystem>
 #include <string>
+#include <string_view>
 
 namespace ebbscale::client {
 
 std::filesystem::path daemon_program();
+// A client can be built alone. Then this throws that it cannot do the job, and what to do
+// otherwise.
+void require_daemon_program(std::string_view job, std::string_view otherwise);
 // The models and configs.
 std::filesystem::path shipped_files();
 

@@ -1,27 +1,32 @@
 #include "client/system/scratch.h"
 
-#include <sys/mman.h>
+#include <linux/memfd.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <system_error>
+#include <utility>
 
 namespace ebbscale::client {
 
 PrivateFolder::PrivateFolder() {
   // A socket's path holds about 100 bytes, which a deep TMPDIR would not leave room for.
-  // adb would split the path at a semicolon.
-  for (const char* parent : {static_cast<const char*>(std::getenv("TMPDIR")), "/tmp"}) {
+  // adb would split the path at a semicolon. Android has no /tmp, and Termux defines its own
+  // P_tmpdir.
+  for (const char* parent : {static_cast<const char*>(std::getenv("TMPDIR")), P_tmpdir}) {
     if (!parent || parent[0] != '/' || std::strlen(parent) > 70 || std::strchr(parent, ';'))
       continue;
-    std::string name = std::string(parent) + "/ebbscale-XXXXXX";
+    std::string name = std::filesystem::path(parent) / "ebbscale-XXXXXX";
     if (!mkdtemp(name.data())) continue;
     path_ = name;
     return;
   }
-  throw std::system_error(errno, std::generic_category(), "cannot make a folder in TMPDIR or /tmp");
+  throw std::system_error(errno, std::generic_category(),
+                          "cannot make a folder in TMPDIR or " P_tmpdir);
 }
 
 void PrivateFolder::remove() {
@@ -29,7 +34,9 @@ void PrivateFolder::remove() {
   std::filesystem::remove_all(std::exchange(path_, {}), ignored);
 }
 
-MemoryFile::MemoryFile(std::string_view content) : file_(memfd_create("ebbscale", MFD_CLOEXEC)) {
+// Android 11 is the first whose C library wraps this call, and Termux builds for Android 7.
+MemoryFile::MemoryFile(std::string_view content)
+    : file_(static_cast<int>(syscall(SYS_memfd_create, "ebbscale", MFD_CLOEXEC))) {
   if (!file_ || pwrite(fd(), content.data(), content.size(), 0) != std::ssize(content)) {
     throw std::system_error(errno, std::generic_category(), "cannot make a file in memory");
   }

@@ -1,15 +1,22 @@
 # shellcheck shell=sh
 # The phone's half of `ebbscale deploy`, start, stop and undeploy. The client feeds it to `sh -s`,
-# so it is never a file that another user could change. It needs only mksh and toybox.
+# so it is never a file that another user could change. The module's own scripts run the copy in its
+# folder. It needs only mksh and toybox.
 #
 #   survey                          prints KEY=VALUE lines, and changes nothing
-#   install ROUTE LIST_HASH ETC     ETC is keep or replace; on failure, puts back what was there
+#   install ROUTE LIST_HASH ETC [FLAG...]
+#                                   ETC is keep or replace; on failure, puts back what was there
+#   unzipped module FOLDER          readies what the manager has unpacked for the next boot
+#   apps ROUTE FLAG...              changes the allowed apps, and restarts the daemon
+#   toggle ROUTE PACKAGE            likewise: denies the app if it is allowed, and else allows it
 #   start ROUTE | stop ROUTE | remove ROUTE
 #
+# The flags are those of `ebbscaled apps`.
 # All but survey end with the line "done". A failure ends with its cause as the last line of stderr.
 
 staging=/data/local/tmp/ebbscale-staging
 module=/data/adb/modules/ebbscale
+pending=/data/adb/modules_update/ebbscale # a zip that awaits the next boot
 root_state=/data/adb/ebbscale
 trial=/data/local/tmp/ebbscale
 system_rc=/system/etc/init/ebbscaled.rc
@@ -114,6 +121,10 @@ stop_service() {
 # Sets $cause if it fails.
 try_to_start() {
   is running && listening && [ -e $secret ] && return 0
+  if [ ! -e "$daemon" ] && [ -e $pending ]; then
+    cause="the module's zip is installed at the next boot; reboot the phone"
+    return 1
+  fi
   stop_service
   if listening; then
     cause="another program holds the socket @ebbscale; stop it, or reboot the phone"
@@ -157,7 +168,43 @@ last_words() {
     echo "it gave no reason; see \`adb logcat -b crash\`"
 }
 
+# The config.
+
+# apps DAEMON ETC [FLAG...]: sets $allowed to the apps that the config then lets in, one a line.
+apps() {
+  program=$1 config=$2/ebbscaled.toml
+  shift 2
+  allowed=$("$program" apps --config "$config" "$@" 2>&1) ||
+    fail "${allowed#ebbscaled: }; nothing was changed"
+}
+
+say_allowed() { echo "Apps that may use the daemon: $(echo "${allowed:-none}" | xargs)"; }
+
+# The restart also ends the streams of an app that is shut out.
+change_apps() {
+  apps "$daemon" "$state/etc" "$@"
+  say_allowed
+  echo "Restarting the daemon"
+  stop_service
+  start_service || fail "$cause"
+}
+
+toggle_app() {
+  apps "$daemon" "$state/etc"
+  if echo "$allowed" | grep -qxF "$1"; then
+    change_apps --deny-app "$1"
+  else
+    change_apps --allow-app "$1"
+  fi
+}
+
 # The files.
+
+check_runs() {
+  chmod 755 "$1"
+  said=$("$1" --version 2>&1) ||
+    fail "the new daemon does not run on this phone, so nothing was changed: $said"
+}
 
 # copy_checked HASH TARGET. The shell user can change what is staged, so the copy is what is checked.
 # Nor should a pipe or an endless file in its place hold root up.
@@ -176,9 +223,7 @@ take_staged() {
   while IFS= read -r line; do
     copy_checked "${line%% *}" "$work/new/${line#* }"
   done <"$work/list"
-  chmod 755 "$work/new/bin/ebbscaled"
-  said=$("$work/new/bin/ebbscaled" --version 2>&1) ||
-    fail "the bundle's daemon does not run on this phone, so nothing was changed: $said"
+  check_runs "$work/new/bin/ebbscaled"
 }
 
 # each_place COMMAND: runs `COMMAND NAME SOURCE TARGET` for each thing that the route installs.
@@ -213,10 +258,16 @@ register() {
   sync
 }
 
+# At the next boot the manager would put the zip's files in the module's place.
+drop_pending() {
+  if [ "$route" != module ] || [ ! -e $pending ]; then return 0; fi
+  rm -rf $pending && register
+}
+
 # A first install that fails leaves nothing, but for state that was there before it.
 end_install() {
   rm -rf "$work"
-  [ -e "$daemon" ] && return
+  if [ -e "$daemon" ] || [ -e $pending ]; then return; fi
   remove_program
   [ "$had_state" = yes ] || rm -rf "$state"
 }
@@ -237,6 +288,13 @@ install_files() {
   mkdir -p "$work/old"
   take_staged "$1"
   [ "$etc" = replace ] || rm -rf "$work/new/etc"
+  shift 2
+  if [ $# -gt 0 ]; then
+    # On a copy, so that a failure puts the earlier list back with the rest.
+    [ "$etc" = replace ] || cp -a "$state/etc" "$work/new" || fail "cannot copy $state/etc"
+    etc=replace
+    apps "$work/new/bin/ebbscaled" "$work/new/etc" "$@"
+  fi
   if [ "$route" = init ]; then cp "$work/new/share/ebbscale/configs/android/ebbscaled.rc" "$work/new"; fi
 
   was_running=no
@@ -244,7 +302,7 @@ install_files() {
   stop_service
   if said=$(each_place put_new 2>&1); then
     register
-    start_service && return
+    start_service && drop_pending && return
   else
     cause="cannot install: ${said##*"$newline"}"
   fi
@@ -255,6 +313,22 @@ install_files() {
   [ -e "$daemon" ] || fail "$refusal; nothing is left installed"
   [ $was_running = no ] || start_service || fail "$refusal; the earlier install is back, but $cause"
   fail "$refusal; the earlier install is back"
+}
+
+# The installers take no notice if unzip fails part way. The running daemon is left as it is.
+take_unzipped() {
+  trap '[ -d "$state/etc" ] || [ "$had_state" = yes ] || rm -rf "$state"' EXIT
+  [ ! -e /system/bin/ebbscaled ] ||
+    fail "this phone has ebbscale by route init; run \`ebbscale undeploy\` on the computer first"
+  (cd "$1" && tail -n +4 manifest | sha256sum -c - >/dev/null 2>&1) ||
+    fail "the zip is damaged, or the phone is full; nothing was changed"
+  check_runs "$1/bin/ebbscaled"
+  if [ ! -e "$state/etc/ebbscaled.toml" ]; then
+    mkdir -p "$state/etc"
+    echo "version = 1" >"$state/etc/ebbscaled.toml"
+  fi
+  apps "$1/bin/ebbscaled" "$state/etc"
+  say_allowed
 }
 
 remove_program() {
@@ -275,13 +349,14 @@ stop_and_restore() {
 
 remove() {
   stop_and_restore
-  said=$({ remove_program && rm -rf "$state"; } 2>&1) ||
+  said=$({ drop_pending && remove_program && rm -rf "$state"; } 2>&1) ||
     fail "cannot remove the files: ${said##*"$newline"}"
 }
 
 main() {
   [ "$1" = survey ] && survey && exit
-  route=$2
+  verb=$1 route=$2
+  shift 2
   state=$root_state
   case $route in
     init) prefix=/system ;;
@@ -300,8 +375,11 @@ main() {
   chmod 700 "$state"
   exec 9<"$state"
   flock -n 0 <&9 || fail "another ebbscale command is at work on this phone; wait for it to end"
-  case $1 in
-    install) install_files "$3" "$4" ;;
+  case $verb in
+    install) install_files "$@" ;;
+    unzipped) take_unzipped "$1" ;;
+    apps) change_apps "$@" ;;
+    toggle) toggle_app "$1" ;;
     start) start_service || fail "$cause" ;;
     stop) stop_and_restore ;;
     remove) remove ;;

@@ -6,9 +6,11 @@ tests/android has what needs the real one.
 import hmac
 import json
 import os
+import shutil
 import signal
 import subprocess
 import tarfile
+import tomllib
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -37,6 +39,7 @@ case "$1 $2" in
     ln -s "$here/$serial.socket" "$socket" ;;
   "shell sh -s survey") cat "$here/survey" ;;
   "shell sh -s stop"*) ;;
+  push*) cp -R "$2" "$here/pushed" ;;
   "shell cat /data/local/tmp/ebbscale.secret"*)
     cat "$here/$serial.secret" || { [ -e "$here/$serial.socket" ] && echo taken; } ;;
   "shell logcat"*) cat "$here/logcat" ;;
@@ -284,6 +287,41 @@ def test_bad_files_are_refused_before_the_phone_is_changed(adb, bundle, tmp_path
     assert "cannot read the model 'x.onnx'" in adb.refusal(*deploy, "--model", "x.onnx", status=2)
     assert set(adb.calls()) == {"devices", "-s A shell sh -s survey", "-s A get-state"}
     assert os.listdir(adb.folder / "tmp") == []
+
+
+def test_a_package_name_is_checked_before_it_reaches_a_shell(adb):
+    said = adb.refusal("deploy", "--allow-app", "a.b; reboot", status=2)
+    assert "'a.b; reboot' is not a package name" in said
+    assert "both" in adb.refusal("deploy", "--allow-app", "a.b", "--deny-app", "a.b", status=2)
+    assert adb.calls() == []
+
+
+def pushed_config(adb):
+    files = list((adb.folder / "pushed").iterdir())
+    [text] = [file.read_text() for file in files if file.read_bytes().startswith(b"version = 1")]
+    return tomllib.loads(text)
+
+
+def test_every_setting_reaches_the_phone(adb, bundle, tmp_path):
+    text = (ROOT / "configs/ebbscaled.toml").read_text()
+    text = text.replace("# width", "width").replace("# height", "height")
+    text = text.replace("# max_loss_db = 0.3", "max_loss_db = 1e-7")
+    text = text.replace('device = ""', 'device = "é 𝄞 \\\\ \\" \\n"')
+    (tmp_path / "mine.toml").write_text(text)
+    adb.client("deploy", "--bundle", bundle, "--config", tmp_path / "mine.toml", status=1)
+    expected = tomllib.loads(text)
+    expected["clocks"]["control"] = False  # as for any trial
+    assert pushed_config(adb) == expected
+
+
+def test_a_client_alone_deploys_models_but_reads_no_config(adb, bundle, tmp_path):
+    (tmp_path / "bin").mkdir()
+    (tmp_path / "share").symlink_to(CLIENT.parents[1] / "share")
+    deploy = (shutil.copy(CLIENT, tmp_path / "bin"), "deploy", "--bundle", bundle)
+    said = run(*deploy, "--config", "mine.toml", env=adb.env, status=1).stderr
+    assert "no ebbscaled beside it to read --config" in said
+    run(*deploy, "--model", f"a b={ROOT}/models/clean.onnx", env=adb.env, status=1)
+    assert pushed_config(adb)["models"] == {"a b": "models/1/clean.onnx"}
 
 
 def test_a_job_that_is_cut_off_is_not_called_done(adb):
