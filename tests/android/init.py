@@ -24,6 +24,7 @@ import init_rc
 
 SHELL_UID, ADBD_PORT = 2000, 5555
 MS_RDONLY, MS_REMOUNT, MS_BIND = 1, 32, 4096
+BUSYBOX_SH = ["/usr/bin/busybox", "sh"]
 libc = ctypes.CDLL(None, use_errno=True)
 
 
@@ -72,6 +73,19 @@ def enter_root(folder, tools, cache):
     os.chdir("/")
 
 
+def environment(uid):
+    return {
+        "PATH": "/system/bin",
+        "POCL_CACHE_DIR": f"/cache/{uid}",
+        "DRIVER_FAULT": "/dev/fault",
+        # With which the daemon takes itself to be on Android; see tests/android_libraries.
+        "LD_PRELOAD": "/system/lib64/libbionic.so /system/lib64/libkgsl_writes.so",
+        "PHONE_ROOT": "/",
+        # PoCL would look for its cores and memory in /sys.
+        "HWLOC_SYNTHETIC": "numa:1(memory=4GB) core:2 pu:1",
+    }
+
+
 class Cable:
     """Carries bytes between a socket that listens in the computer's namespace and adbd."""
 
@@ -111,14 +125,9 @@ class Init:
         self.adbd = None
 
     def spawn(self, command, uid=0, **settings):
-        env = {"PATH": "/system/bin", "POCL_CACHE_DIR": f"/cache/{uid}", **settings}
-        # With which the daemon takes itself to be on Android; see tests/android_libraries.
-        env["DRIVER_FAULT"] = "/dev/fault"
-        env["LD_PRELOAD"] = env.get("LD_PRELOAD", "") + " /system/lib64/libbionic.so"
-        env["LD_PRELOAD"] += " /system/lib64/libkgsl_writes.so"
-        env["PHONE_ROOT"] = "/"
-        # PoCL would look for its cores and memory in /sys.
-        env["HWLOC_SYNTHETIC"] = "numa:1(memory=4GB) core:2 pu:1"
+        env = {**environment(uid), **settings}
+        if "LD_PRELOAD" in settings:
+            env["LD_PRELOAD"] += " " + environment(uid)["LD_PRELOAD"]
         with open("/dev/console", "a") as log:
             identity = {"user": uid, "group": uid, "extra_groups": [], "start_new_session": True}
             return subprocess.Popen(command, env=env, stdout=log, stderr=log, **identity)
@@ -211,6 +220,18 @@ class Init:
         else:
             self.setprop(name, value)
 
+    def start_modules(self):
+        """As Magisk and KernelSU do."""
+        modules = Path("/data/adb/modules")
+        for new in list(Path("/data/adb/modules_update").iterdir()):
+            shutil.rmtree(modules / new.name)
+            new.rename(modules / new.name)
+        for mark in list(modules.glob("*/remove")):
+            self.spawn([*BUSYBOX_SH, mark.with_name("uninstall.sh")]).wait()
+            shutil.rmtree(mark.parent)
+        for script in modules.glob("*/service.sh"):
+            self.spawn([*BUSYBOX_SH, script])
+
     def boot(self, properties):
         for stale in Path("/dev/properties").iterdir():
             stale.unlink()
@@ -222,8 +243,7 @@ class Init:
         trusted = [file.read_text() for file in files if not file.stat().st_mode & 0o022]
         self.services, self.actions = init_rc.parse("\n".join(trusted))
         self.trigger("init")
-        for script in Path("/data/adb/modules").glob("*/service.sh"):
-            self.spawn(["/system/bin/sh", script])
+        self.start_modules()
         self.start_adbd(SHELL_UID)
         self.setprop("sys.boot_completed", 1)
 

@@ -12,6 +12,7 @@ import threading
 from pathlib import Path
 
 from heat_rig import Snapdragon, until
+from init import environment
 from programs import BUILD, CLIENT, ROOT, run
 
 HERE = Path(__file__).parent
@@ -27,6 +28,7 @@ class Phone:
 
     def __init__(self, folder, kind, bundle, su="grants"):
         self.folder, self.bundle = folder, bundle
+        self.packages = {}  # each app's line in packages.list
         self._make_system(kind)
         self._make_data(kind)
         self.sysfs = Snapdragon(folder, gpu_c=45)
@@ -79,7 +81,7 @@ class Phone:
         (self.folder / "dev/logcat").chmod(0o666)
 
     def _make_data(self, kind):
-        for name in ("adb/modules", "local/tmp", "metadata"):
+        for name in ("adb/modules", "adb/modules_update", "local/tmp", "metadata"):
             (self.folder / "data" / name).mkdir(parents=True)
         (self.folder / "data/adb").chmod(0o700)
         os.chown(self.folder / "data/local/tmp", SHELL_UID, SHELL_UID)
@@ -123,6 +125,13 @@ class Phone:
 
     def as_root(self, command):
         return self.shell(f"/rig/setpriv --reuid 0 {command}")
+
+    def inside(self, uid, *command):
+        """A command line that runs this on the phone as that user, without adb."""
+        init = Path(f"/proc/{self.boot.pid}/task/{self.boot.pid}/children").read_text().strip()
+        enter = ["--target", init, "--net", "--mount", "--pid", "--root", "--wd"]
+        env = [f"{name}={value}" for name, value in environment(uid).items()]
+        return ["nsenter", *enter, f"-S{uid}", f"-G{uid}", "/usr/bin/env", "-i", *env, *command]
 
     def reboot(self):
         boot_id = lambda: self.shell("cat /proc/sys/kernel/random/boot_id")  # noqa: E731

@@ -3,6 +3,7 @@
 import hashlib
 import re
 import tarfile
+import zipfile
 
 import init_rc
 import pytest
@@ -56,9 +57,11 @@ def test_the_grammar_refuses_what_is_wrong_or_could_reboot_the_phone(line):
 
 
 def test_a_bundle_is_a_module_with_a_hash_for_every_file(tmp_path):
-    run(ROOT / "scripts/make-bundle", DAEMON, tmp_path / "bundle.tar.gz")
+    run(ROOT / "scripts/make-bundle", DAEMON, tmp_path / "bundle.tar.gz", tmp_path / "module.zip")
     with tarfile.open(tmp_path / "bundle.tar.gz") as bundle:
         files = {item.name: bundle.extractfile(item).read() for item in bundle if item.isfile()}
+    with zipfile.ZipFile(tmp_path / "module.zip") as zipped:
+        assert {name: zipped.read(name) for name in zipped.namelist()} == files
     version = run(DAEMON, "--version").stdout.split()[1]
     lines = files.pop("manifest").decode().splitlines()
     assert lines[:2] == ["ebbscale-bundle 1", f"version {version}"]

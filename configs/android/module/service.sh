@@ -5,5 +5,6 @@ module=${0%/*}
 
 [ "$(getprop ebbscale.init_route)" = module ] && exit
 until [ "$(getprop sys.boot_completed)" = 1 ]; do sleep 1; done
-exec setsid sh "$module/share/ebbscale/configs/android/keep_running.sh" \
+# By its path, since the manager's BusyBox would take `sh` for its own.
+exec setsid /system/bin/sh "$module/share/ebbscale/configs/android/keep_running.sh" \
   "$module/bin/ebbscaled" /data/adb/ebbscale
