@@ -10,8 +10,8 @@ foreach(library diverted_writes kgsl_writes)
                                               "${PROJECT_BINARY_DIR}/tests/drivers")
 endforeach()
 
-# A libandroid.so for each of two releases, in a folder of its own.
-foreach(release 11 15)
+# A libandroid.so for each of three releases, in a folder of its own.
+foreach(release 10 11 15)
   set(library stand_in_android_${release})
   add_library(${library} MODULE stand_in_android.cc)
   target_link_libraries(${library} PRIVATE ebbscale_options)

@@ -22,3 +22,7 @@ extern "C" int open(const char* path, int flags, ...) {
   }
   return openat(AT_FDCWD, path, flags);
 }
+
+// Fortified headers, which Android's always are, turn an open() without a mode into this.
+// NOLINTNEXTLINE(bugprone-reserved-identifier)
+extern "C" int __open_2(const char* path, int flags) { return open(path, flags); }

@@ -18,6 +18,7 @@ extern "C" {
 
 StandInAndroid stand_in_android;
 
+#ifndef ANDROID_10
 Manager* AThermal_acquireManager() {
   if (!stand_in_android.booted) return nullptr;
   ++stand_in_android.live_managers;
@@ -37,8 +38,9 @@ int AThermal_getCurrentThermalStatus(Manager* manager) {
   const bool connected = manager->service_generation == stand_in_android.service_generation;
   return connected ? stand_in_android.status : -1;
 }
+#endif
 
-#ifndef ANDROID_11
+#ifdef ANDROID_15
 float AThermal_getThermalHeadroom(Manager* /*manager*/, int /*forecast_s*/) {
   return stand_in_android.headroom;
 }
