@@ -11,6 +11,13 @@ daemon_packages=(opencl-headers ocl-icd-opencl-dev pocl-opencl-icd libspdlog-dev
 
 in_termux() { [[ -v TERMUX_VERSION ]]; }
 
+need_computer() {
+  in_termux || return 0
+  echo "$0 needs a Linux computer. In Termux, scripts/build builds the client, and" \
+    "docs/android.md says how to get the daemon." >&2
+  exit 1
+}
+
 # Two scripts may run at once, and then install in turns.
 in_turn() {
   mkdir -p build
@@ -38,10 +45,7 @@ need_termux_packages() {
 
 # need_packages NAME...: installs those of these Debian packages that are missing.
 need_packages() {
-  if in_termux; then
-    echo "$0 needs a Linux computer. In Termux, scripts/build builds the client." >&2
-    exit 1
-  fi
+  need_computer
   if ! command -v apt-get >/dev/null; then
     printf 'This is not Debian or Ubuntu. If a step fails, install your equivalents of:\n' >&2
     printf '%s\n' "$*" | fold -sw 90 | sed 's/^/  /' >&2

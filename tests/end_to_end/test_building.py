@@ -47,8 +47,9 @@ def test_elsewhere_the_client_alone_takes_none_of_the_daemons_packages(script):
 
 def test_what_cannot_work_installs_nothing(script):
     assert script("build", "daemon", status=2) == ("usage: scripts/build [client]\n", [])
-    said, calls = script("build-deb", status=1, TERMUX_VERSION="0.118")
-    assert "needs a Linux computer" in said and calls == []
+    for name in "build-deb", "build-android":
+        said, calls = script(name, status=1, TERMUX_VERSION="0.118")
+        assert "needs a Linux computer" in said and calls == []
 
 
 def test_the_client_alone_neither_looks_for_the_daemons_libraries_nor_includes_them(tmp_path):
