@@ -82,7 +82,8 @@ TEST_CASE("Android 11 gives a status alone, older ones say so, and Linux gives n
   const auto eleven = AndroidThermal(ANDROID_11_LIBRARY).poll();
   CHECK(eleven.status == 0);
   CHECK(!eleven.headroom);
-  CHECK_THAT(AndroidThermal(ANDROID_10_LIBRARY).poll().fault, ContainsSubstring("needs Android 11"));
+  CHECK_THAT(AndroidThermal(ANDROID_10_LIBRARY).poll().fault,
+             ContainsSubstring("needs Android 11"));
   const auto absent = AndroidThermal(no_android).poll();
   CHECK(!absent.status);
   CHECK(absent.fault.empty());
