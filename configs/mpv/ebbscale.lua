@@ -70,6 +70,8 @@ end
 mp.register_event("end-file", function(event)
     if refusal and event.reason == "error" then settle_refusal("failed") end
 end)
+-- A hook makes mpv wait for that event to be handled, even when it is about to quit.
+mp.add_hook("on_after_end_file", 50, function() end)
 
 local function original_track()
     for _, track in ipairs(mp.get_property_native("track-list")) do
@@ -92,19 +94,25 @@ mp.add_hook("on_preloaded", 10, function(hook)
     end
 end)
 
+local function selected_tracks()
+    local found = {}
+    for _, track in ipairs(mp.get_property_native("track-list")) do
+        if track.selected and not track.external then found[track.type .. track.id] = true end
+    end
+    return found
+end
+
+mp.register_event("file-loaded", function() selected = selected_tracks() end)
+
 -- To fill in a track that it newly selects, mpv reads the last seconds again and drops the other
 -- tracks' packets by their offsets. They would come twice, so a seek to the same place drops all.
-mp.observe_property("track-list", "native", function(_, tracks)
-    if kind ~= "seekable" or not mp.get_property("time-pos") then return end
-    local now, gained = {}, false
-    for _, track in ipairs(tracks) do
-        if track.selected and not track.external then
-            now[track.type .. track.id] = true
-            gained = gained or (selected ~= nil and not selected[track.type .. track.id])
-        end
+mp.observe_property("track-list", "native", function()
+    if kind ~= "seekable" or not selected then return end
+    local before = selected
+    selected = selected_tracks()
+    for track in pairs(selected) do
+        if not before[track] then return mp.commandv("seek", "0", "relative+exact") end
     end
-    selected = now
-    if gained then mp.commandv("seek", "0", "relative+exact") end
 end)
 
 mp.observe_property("speed", "number", function(_, speed) tell("speed", tostring(speed)) end)

@@ -1,4 +1,4 @@
-"""`ebbscale play`, into stand-in players that record what they are handed, and into real ones."""
+"""`ebbscale play`, through a pipe: into stand-in players that record it, and into ffplay."""
 
 import json
 import os
@@ -41,7 +41,7 @@ class Players:
         self.options = {"env": {**os.environ, "PATH": str(folder / "bin")}, "cwd": folder}
         (folder / "bin").mkdir()
 
-    def install(self, name="mpv", script=RECORD):
+    def install(self, name="ffplay", script=RECORD):
         program = self.folder / "bin" / name
         preamble = f'#!/bin/sh\nPATH=/usr/bin:/bin\nprintf "%s\\n" "$@" > {name}.words\n'
         program.write_text(f"{preamble}echo $$ > pid\necho chatter\n{script}\n")
@@ -83,7 +83,7 @@ def test_the_player_gets_every_timestamp_and_the_sound(players, tmp_path, name, 
     summary = json.loads(players.play(source, "--json", "--exit", 2).stdout)
 
     recording, times = players.recording, frame_times(source)
-    assert (summary["player"], summary["frames"]) == ("mpv", 10)
+    assert (summary["player"], summary["frames"]) == ("ffplay", 10)
     assert summary["elapsed_s"] >= times[-1] - times[0]
     assert (video_stream(recording)["width"], video_stream(recording)["height"]) == (128, 96)
     assert frame_times(recording) == pytest.approx(times, abs=0.001)
@@ -197,7 +197,7 @@ def test_a_signal_closes_a_player_that_is_paused(players, tmp_path, seconds):
 
 def test_a_player_that_fails_is_named(players, tmp_path):
     players.install(script="exit 2")
-    assert "mpv failed with status 2" in players.play(clip(tmp_path / "in.mp4"), status=1).stderr
+    assert "ffplay failed with status 2" in players.play(clip(tmp_path / "in.mp4"), status=1).stderr
 
 
 def test_no_daemon_leaves_no_player(players, tmp_path):
@@ -213,20 +213,41 @@ def test_the_player_is_mpv_or_ffplay_or_the_one_named(players, tmp_path):
     assert "cannot find mpv or ffplay" in line
     assert "cannot run the player 'vlc'" in players.play(source, "--player", "vlc", status=1).stderr
 
-    for name, options in (("ffplay", ()), ("mpv", ()), ("vlc", ("--player", "vlc"))):
+    for name, options in (("ffplay", ()), ("vlc", ("--player", "vlc"))):
         players.install(name)
         result = players.play("--player-option=--one word", source, "--json", *options)
         assert json.loads(result.stdout)["player"] == name
         assert players.words(name)[-2:] == ["--one word", "-"]
     assert {source.name, "-autoexit"} <= set(players.words("ffplay"))
-    assert f"--force-media-title={source.name}" in players.words("mpv")
+
+    players.install("mpv", script="")
+    assert json.loads(players.play(source, "--json").stdout)["player"] == "mpv"
+    assert players.words("mpv")[-2:] == ["--", str(source)]
+
+
+def test_several_inputs_get_a_player_each(players, tmp_path):
+    sources = [clip(tmp_path / f"{n}.mp4", seconds=n / 10) for n in (2, 3)]
+    players.install(script="cat > recording-$4.mkv")
+    assert json.loads(players.play(*sources, "--json").stdout)["frames"] == 5
+    assert [len(frame_times(tmp_path / f"recording-{n}.mp4.mkv")) for n in (2, 3)] == [2, 3]
+    assert "cannot read 'typo.mp4'" in players.play(*sources, "typo.mp4", status=1).stderr
+
+
+@pytest.mark.parametrize(("rate", "channels"), [(48000, 2), (44100, 1), (22050, 6), (48000, 8)])
+def test_a_transport_streams_aac_reaches_the_player(players, tmp_path, rate, channels):
+    sound = ("-c:a", "aac", "-ar", rate, "-ac", channels)
+    source = clip(tmp_path / "in.ts", "-c:v", "libx264", *sound, sound=True)
+    players.install()
+    players.play(source)
+    heard, sound = (ffmpeg("-i", path, "-f", "s16le", "-") for path in (players.recording, source))
+    assert heard == sound
 
 
 def test_a_pictures_window_stays_open(players, tmp_path):
     Image.new("RGB", (9, 7), (200, 30, 90)).save(tmp_path / "in.png")
     players.install()
     players.play(tmp_path / "in.png")
-    assert "--keep-open=yes" in players.words("mpv")
+    assert "-autoexit" not in players.words("ffplay")
     assert shown(players.recording, 2, 2)[0, 0, 0] == pytest.approx([200, 30, 90], abs=2)
 
 
@@ -235,24 +256,6 @@ def test_a_slow_link_is_named(players, daemon, tmp_path, short_folder):
     players.address = SlowLink(short_folder, daemon, 0.2).address
     source = clip(tmp_path / "in.mp4", pattern=f"{PATTERN},fps=50", seconds=0.2)
     assert "needs 1.2 MB/s and gets 0." in players.play(source, "--exit", 1).stderr
-
-
-@pytest.mark.parametrize("layout", ["yuv420p", "yuv444p10le", "gray"])
-def test_mpv_shows_every_frame_and_plays_the_sound(daemon, tmp_path, layout):
-    source = clip(tmp_path / "in.mkv", *LOSSLESS, "-pix_fmt", layout, "-c:a", "flac", sound=True)
-    words = ("--no-config", "--vo=image", "--vo-image-format=png", "--ao=pcm", "--framedrop=no")
-    options = [f"--player-option={word}" for word in (*words, "--ao-pcm-file=heard.wav")]
-
-    daemon.client("play", source, "--exit", 1, "--player", "mpv", *options, cwd=tmp_path)
-
-    seen = [
-        Image.open(picture).convert("RGB").reduce(8) for picture in sorted(tmp_path.glob("*.png"))
-    ]
-    assert difference(seen, shown(source, 16, 12)) < 3
-    heard, sound = (
-        ffmpeg("-i", path, "-f", "s16le", "-") for path in (tmp_path / "heard.wav", source)
-    )
-    assert heard == sound
 
 
 def test_ffplay_decodes_every_frame_and_ends(daemon, tmp_path):

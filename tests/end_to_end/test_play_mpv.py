@@ -5,7 +5,8 @@ import time
 
 import numpy as np
 import pytest
-from media import ffmpeg
+from media import LOSSLESS, clip, difference, ffmpeg, shown
+from PIL import Image
 from viewer import FPS, beep_times, film, listening, watch
 
 DOUBLED = 320
@@ -62,7 +63,7 @@ def test_the_sound_is_in_step_after_each_seek(daemon, short_folder, tmp_path, na
         for second in (20.5, 3.5):
             mpv.seek(second)
             mpv["pause"] = False
-            mpv.until(lambda: mpv["time-pos"] > second + 1.2)  # noqa: B023
+            mpv.until(lambda at: mpv["time-pos"] > at, second + 1.2)
             drift = [(time.sleep(0.03), mpv["avsync"])[1] for _ in range(9)]
             mpv["pause"] = True
             assert abs(np.median(drift)) < 0.04
@@ -119,8 +120,8 @@ def test_one_key_flips_to_the_original_and_back(daemon, short_folder, half_minut
         mpv.seek(12.04)
         for width in (DOUBLED // 2, DOUBLED) * 2:
             mpv("keypress", "c")
-            mpv.until(lambda: mpv["video-out-params/w"] == width and not mpv["seeking"])  # noqa: B023
-            mpv.until(lambda: mpv.shows()[1] == width)  # noqa: B023
+            mpv.until(lambda w: mpv["video-out-params/w"] == w and not mpv["seeking"], width)
+            mpv.until(lambda w: mpv.shows()[1] == w, width)
             assert mpv.shows() == (301, width)
 
 
@@ -155,3 +156,21 @@ def test_a_pause_stops_the_work(daemon, short_folder, half_minute):
         summary = json.loads(mpv.quit()[0])
     # mpv keeps three seconds, and the socket a few megabytes.
     assert 3 * FPS <= summary["frames"] < 8 * FPS
+
+
+@pytest.mark.parametrize("layout", ["yuv420p", "yuv444p10le", "gray"])
+def test_mpv_shows_every_frame_and_plays_the_sound(daemon, tmp_path, layout):
+    source = clip(tmp_path / "in.mkv", *LOSSLESS, "-pix_fmt", layout, "-c:a", "flac", sound=True)
+    words = ("--no-config", "--vo=image", "--vo-image-format=png", "--ao=pcm", "--framedrop=no")
+    options = [f"--player-option={word}" for word in (*words, "--ao-pcm-file=heard.wav")]
+
+    daemon.client("play", source, "--exit", 1, "--player", "mpv", *options, cwd=tmp_path)
+
+    seen = [
+        Image.open(picture).convert("RGB").reduce(8) for picture in sorted(tmp_path.glob("*.png"))
+    ]
+    assert difference(seen, shown(source, 16, 12)) < 3
+    heard, sound = (
+        ffmpeg("-i", path, "-f", "s16le", "-") for path in (tmp_path / "heard.wav", source)
+    )
+    assert heard == sound

@@ -1,4 +1,4 @@
-"""Watches `ebbscale play` in a real mpv, through its IPC socket, on films that number each frame."""
+"""Watches `ebbscale play` in a real mpv, over its IPC socket, on films of numbered frames."""
 
 import contextlib
 import functools
@@ -87,9 +87,9 @@ class Mpv:
     def __setitem__(self, name, value):
         self("set_property", name, value)
 
-    def until(self, holds):
+    def until(self, holds, *arguments):
         deadline = time.monotonic() + 120
-        while not holds():
+        while not holds(*arguments):
             assert time.monotonic() < deadline
             time.sleep(0.01)
 
@@ -109,10 +109,11 @@ class Mpv:
         self("screenshot-to-file", str(path), "video")
         return Image.open(path).copy()
 
-    def shows(self):
-        """The frame's number and its width."""
+    def shows(self, strip=1):
+        """The frame's number, from that much of its top, and its width."""
         picture = self.picture()
-        return number_in(picture), picture.width
+        top = picture.crop((0, 0, picture.width, int(strip * picture.height)))
+        return number_in(top), picture.width
 
     def quit(self):
         """Returns what the process wrote to stdout and stderr."""

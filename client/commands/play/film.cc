@@ -53,8 +53,10 @@ class Film::Body {
       ready_ = closing_ = film_->map_->closing(*offset_);
     }
     if (!ready_.empty()) return take(ready_, room);
-    std::ranges::fill(room, 0);
-    return room.size();
+    const std::size_t count = std::min(room.size(), zeros_left_);
+    std::fill_n(room.begin(), count, 0);
+    zeros_left_ -= count;
+    return count;
   }
 
   std::shared_ptr<Film> film_;
@@ -63,6 +65,8 @@ class Film::Body {
   std::optional<std::int64_t> from_us_;
   std::shared_ptr<Handover> frames_;
   std::string closing_;
+  // More than a player reads ahead. libav cannot skip so long a Void, and reads until it ends.
+  std::size_t zeros_left_ = 4 << 20;
 };
 
 Film::Film(const std::string& input, Upscaling& upscaling, FilmOptions options)
