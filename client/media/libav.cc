@@ -66,6 +66,13 @@ bool received(int code, std::string_view failure) {
   return true;
 }
 
+Codec make_decoder(const AVStream& stream, const AVCodec& codec, std::string_view failure) {
+  Codec decoder(allocated(avcodec_alloc_context3(&codec)));
+  check(avcodec_parameters_to_context(decoder.get(), stream.codecpar), failure);
+  decoder->pkt_timebase = stream.time_base;
+  return decoder;
+}
+
 Codec open_decoder(const AVStream& stream, std::string_view failure, std::int64_t max_pixels,
                    int threads) {
   const AVCodec* codec = avcodec_find_decoder(stream.codecpar->codec_id);
@@ -78,10 +85,8 @@ Codec open_decoder(const AVStream& stream, std::string_view failure, std::int64_
     throw std::runtime_error(fmt::format("{}: this libav has no decoder for {}", failure,
                                          avcodec_get_name(stream.codecpar->codec_id)));
   }
-  Codec decoder(allocated(avcodec_alloc_context3(codec)));
-  check(avcodec_parameters_to_context(decoder.get(), stream.codecpar), failure);
+  Codec decoder = make_decoder(stream, *codec, failure);
   decoder->max_pixels = max_pixels;
-  decoder->pkt_timebase = stream.time_base;
   decoder->thread_count = threads;
   check(avcodec_open2(decoder.get(), codec, nullptr), failure);
   return decoder;

@@ -75,6 +75,8 @@ void check(int code, std::string_view failure);
 // Whether a codec had something to give. Throws as check() does.
 bool received(int code, std::string_view failure);
 
+// Yet to be opened.
+Codec make_decoder(const AVStream& stream, const AVCodec& codec, std::string_view failure);
 // With more threads than one, damaged frames lose their marks.
 Codec open_decoder(const AVStream& stream, std::string_view failure,
                    std::int64_t max_pixels = INT_MAX, int threads = 1);

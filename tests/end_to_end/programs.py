@@ -24,8 +24,8 @@ def run(*command, status=0, **options):
 
 
 def preloading(driver, **settings):
-    """An environment in which one of tests/drivers stands in front of OpenCL."""
-    library = BUILD / f"tests/drivers/lib{driver}.so"
+    """An environment that preloads a library: one of tests/drivers by name, or any by its Path."""
+    library = driver if isinstance(driver, Path) else BUILD / f"tests/drivers/lib{driver}.so"
     settings = {name: str(value) for name, value in settings.items()}
     sanitizer = os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"
     return {**os.environ, "LD_PRELOAD": str(library), "ASAN_OPTIONS": sanitizer, **settings}

@@ -8,6 +8,7 @@
 #include <stdexcept>
 
 #include "client/media/input/picture_header.h"
+#include "client/media/media_codec.h"
 
 namespace ebbscale::client {
 namespace {
@@ -32,6 +33,15 @@ void mark_fields(AVFrame& frame, const AVCodecParameters& track) {
   const bool whole_frames =
       avcodec_descriptor_get(track.codec_id)->props & AV_CODEC_PROP_INTRA_ONLY;
   if (whole_frames && !is_interlaced(frame)) set_field_order(frame, track.field_order);
+}
+
+void copy_tags(const AVFrame& from, AVFrame& to) {
+  to.sample_aspect_ratio = from.sample_aspect_ratio;
+  to.color_range = from.color_range;
+  to.colorspace = from.colorspace;
+  to.color_primaries = from.color_primaries;
+  to.color_trc = from.color_trc;
+  to.chroma_location = from.chroma_location;
 }
 
 // Only a still picture can be trusted to stay grey: a video may begin with a fade from black.
@@ -85,6 +95,7 @@ void VideoDecoder::decode(const AVPacket& packet) {
       callbacks_.note("the TIFF has several pages; leaving out all but the first");
     }
     first_packet_ = clone(packet);
+    try_hardware();
   }
   // Where two Ogg files were joined, libav hands over the second one's headers as frames.
   const bool header =
@@ -92,6 +103,15 @@ void VideoDecoder::decode(const AVPacket& packet) {
   const bool unseen = packet.pts != AV_NOPTS_VALUE && packet.pts < first_wanted_;
   decoder_->skip_frame = unseen ? AVDISCARD_NONREF : AVDISCARD_DEFAULT;
   if (packet.size > 0 && !header) send(&packet);
+}
+
+void VideoDecoder::try_hardware() {
+  // A broadcast may turn to fields part way, which MediaCodec would not say.
+  if (input_.broadcast()) return;
+  if (auto hardware = media_codec_decoder(input_.video(), *first_packet_, decoder_->max_pixels)) {
+    decoder_ = std::move(hardware->codec);
+    tags_ = std::move(hardware->first);
+  }
 }
 
 void VideoDecoder::flush() {
@@ -127,6 +147,7 @@ void VideoDecoder::send(const AVPacket* packet) {
     if (frame->decode_error_flags || (frame->flags & AV_FRAME_FLAG_CORRUPT)) {
       callbacks_.damaged("part of a frame is missing");
     }
+    if (tags_) copy_tags(*tags_, *frame);
     stamp(*frame);
     if (callbacks_.wanted(frame->pts)) normalise(std::move(frame));
   }

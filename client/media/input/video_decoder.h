@@ -50,6 +50,7 @@ class VideoDecoder {
   std::optional<std::int64_t> position() const { return next_pts_; }
 
  private:
+  void try_hardware();
   void send(const AVPacket* packet);
   void stamp(AVFrame& frame);
   PixelFormat identify(AVFrame& frame) const;
@@ -64,6 +65,7 @@ class VideoDecoder {
   Filter filter_;
   VideoInfo info_;
   Packet first_packet_;
+  Frame tags_;  // the right ones, where the decoder is MediaCodec, which guesses
   std::int64_t first_wanted_ = INT64_MIN;
   std::int64_t last_pts_ = INT64_MIN;
   std::optional<std::int64_t> next_pts_;

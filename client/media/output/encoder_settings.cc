@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "client/media/media_codec.h"
+
 extern "C" {
 #include <libavutil/mastering_display_metadata.h>
 #include <libavutil/opt.h>
@@ -88,7 +90,9 @@ std::string display_text(const AVMasteringDisplayMetadata& display) {
 
 }  // namespace
 
-const AVCodec& choose_encoder(const std::string& name, const VideoInfo& video, const Muxer& muxer) {
+const AVCodec& choose_encoder(const EncoderChoice& choice, const VideoInfo& video,
+                              const Muxer& muxer) {
+  const std::string& name = choice.codec;
   const AVOutputFormat* format = muxer.container().oformat;
   const AVCodecID usual = muxer.usual_video_codec();
   const auto takes = [&](AVCodecID id) {
@@ -97,11 +101,27 @@ const AVCodec& choose_encoder(const std::string& name, const VideoInfo& video, c
     if (muxer.is("mpegts") && (id == AV_CODEC_ID_H264 || id == AV_CODEC_ID_HEVC)) return true;
     return id == usual || avformat_query_codec(format, id, FF_COMPLIANCE_NORMAL) == 1;
   };
+  const auto works = [&](const AVCodec& codec) {
+    const bool turned = video.orientation.transpose && !muxer.keeps_rotation();
+    return passes_trial(codec, 2 * (turned ? video.height : video.width),
+                        2 * (turned ? video.width : video.height));
+  };
   if (!name.empty()) {
     const AVCodec& codec = named_encoder(name);
-    if (takes(codec.id)) return codec;
-    throw std::invalid_argument(fmt::format(
-        "this kind of output cannot hold {}; write a .mkv, or leave out --codec", name));
+    if (!takes(codec.id)) {
+      throw std::invalid_argument(fmt::format(
+          "this kind of output cannot hold {}; write a .mkv, or leave out --codec", name));
+    }
+    if (!is_media_codec(codec) || works(codec)) return codec;
+    throw std::runtime_error(
+        fmt::format("{} does not work on this phone at this size; leave out --codec", name));
+  }
+  // It makes far less heat than x264, but has no --crf, and only 8 bits of 4:2:0 at a limited
+  // range.
+  const AVCodec* phones = avcodec_find_encoder_by_name("h264_mediacodec");
+  if (phones && !choice.crf && takes(phones->id) && video.working.layout == AV_PIX_FMT_YUV420P &&
+      video.working.range != AVCOL_RANGE_JPEG && works(*phones)) {
+    return *phones;
   }
   constexpr int smallest_for_x265 = 16;
   const bool hevc =
@@ -118,6 +138,8 @@ PixelFormat choose_format(const AVCodec& codec, const VideoInfo& video, const Mu
   PixelFormat format = video.working;
   if (codec.id == AV_CODEC_ID_GIF) {
     format.layout = AV_PIX_FMT_RGB32;  // the palette is made from this
+  } else if (is_media_codec(codec)) {
+    format.layout = AV_PIX_FMT_NV12;  // it lists planes too, which many phones refuse
   } else if (const std::span layouts = layouts_of(codec); !layouts.empty()) {
     format.layout = avcodec_find_best_pix_fmt_of_list(
         layouts.data(), ideal_layout(codec, video, muxer), video.stored.alpha(), nullptr);

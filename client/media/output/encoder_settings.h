@@ -9,8 +9,15 @@
 
 namespace ebbscale::client {
 
-// `name` is an encoder or a codec; if it is empty, the container and the depth decide.
-const AVCodec& choose_encoder(const std::string& name, const VideoInfo& video, const Muxer& muxer);
+struct EncoderChoice {
+  std::string codec;  // an encoder or a codec; empty leaves it to the container and the depth
+  std::optional<double> crf;
+  // For text subtitles. Only ASS has line numbers, by which a player knows what it gets twice.
+  bool text_as_ass = false;
+};
+
+const AVCodec& choose_encoder(const EncoderChoice& choice, const VideoInfo& video,
+                              const Muxer& muxer);
 
 // The format, of those that the encoder takes, that loses least and that players expect.
 PixelFormat choose_format(const AVCodec& codec, const VideoInfo& video, const Muxer& muxer);

@@ -24,6 +24,8 @@ class Muxer {
   // Whether libav's name for the container is in a comma-separated list.
   bool is(const char* names) const { return among(container_->oformat->name, names); }
   bool single_picture() const { return is("image2pipe"); }
+  // Whether it has a tag for the way up. In any other the pixels are turned.
+  bool keeps_rotation() const { return is("mp4,mov,ipod"); }
   bool to_player() const { return file_.to_player(); }
   // Whether what has been written cannot be gone back to.
   bool streamed() const { return file_.direct(); }

@@ -5,8 +5,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "client/media/output/encoder_settings.h"
-
 extern "C" {
 #include <libavutil/opt.h>
 }
@@ -56,7 +54,7 @@ VideoEncoder::VideoEncoder(const Source& source, const EncoderChoice& choice, Mu
       filter_(source_time_base_, [this](Frame frame) { encode(std::move(frame)); }) {
   const VideoInfo& video = source.video();
   const AVStream& from = source.input().video();
-  const AVCodec& codec = choose_encoder(choice.codec, video, muxer);
+  const AVCodec& codec = choose_encoder(choice, video, muxer);
   format_ = choose_format(codec, video, muxer);
   encoder_.reset(allocated(avcodec_alloc_context3(&codec)));
   // Zero is one for each core. Threads may keep a frame until the next, which a player cannot wait
@@ -75,9 +73,7 @@ VideoEncoder::VideoEncoder(const Source& source, const EncoderChoice& choice, Mu
   stream_->avg_frame_rate = video.frame_rate;
   copy_lasting_tags(from, *stream_);
 
-  // Only MP4 and its kin keep a rotation tag; anywhere else the pixels are turned.
-  const bool mp4 = muxer.is("mp4,mov,ipod");
-  const bool tagged = mp4 && find_side_data(from, AV_PKT_DATA_DISPLAYMATRIX);
+  const bool tagged = muxer.keeps_rotation() && find_side_data(from, AV_PKT_DATA_DISPLAYMATRIX);
   const Orientation turn = tagged ? Orientation{} : video.orientation;
   chain_ = output_chain(video.working, turn, format_, codec, muxer.to_player());
   describe_picture(video, turn);
@@ -92,7 +88,8 @@ VideoEncoder::VideoEncoder(const Source& source, const EncoderChoice& choice, Mu
   if (tagged) copy_side_data(from, *stream_, AV_PKT_DATA_DISPLAYMATRIX);
   stream_->sample_aspect_ratio = encoder_->sample_aspect_ratio;
   // Apple's players take HEVC only under this tag.
-  if (mp4 && codec.id == AV_CODEC_ID_HEVC) stream_->codecpar->codec_tag = MKTAG('h', 'v', 'c', '1');
+  if (muxer.is("mp4,mov,ipod") && codec.id == AV_CODEC_ID_HEVC)
+    stream_->codecpar->codec_tag = MKTAG('h', 'v', 'c', '1');
 }
 
 void VideoEncoder::describe_picture(const VideoInfo& video, const Orientation& turn) {

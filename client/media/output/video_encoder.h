@@ -6,19 +6,13 @@
 
 #include "client/media/filter.h"
 #include "client/media/input/source.h"
+#include "client/media/output/encoder_settings.h"
 #include "client/media/output/muxer.h"
 
 namespace ebbscale::client {
 
 // Players show a GIF's frame for a tenth of a second if it asks for less than a fiftieth.
 inline constexpr int fastest_gif_fps = 50;
-
-struct EncoderChoice {
-  std::string codec;  // an encoder or a codec; empty leaves it to the container and the depth
-  std::optional<double> crf;
-  // For text subtitles. Only ASS has line numbers, by which a player knows what it gets twice.
-  bool text_as_ass = false;
-};
 
 // Writes upscaled frames so that they look as the source's did: same colours, shape and way up.
 class VideoEncoder {
