@@ -6,6 +6,7 @@
 #include <spdlog/spdlog.h>
 
 #include <cstdio>
+#include <cstdlib>
 #include <string>
 
 #include "kernels/system/platform.h"
@@ -35,6 +36,7 @@ class LogcatSink : public spdlog::sinks::base_sink<spdlog::details::null_mutex> 
 }  // namespace
 
 void start_logging() {
+  setenv("GRPC_VERBOSITY", "ERROR", 0);  // newer gRPCs would log each client that leaves
   const auto logger = spdlog::stderr_color_mt(name);
   logger->set_pattern("%Y-%m-%d %T.%e %^%l%$: %v");
   logger->sinks().push_back(std::make_shared<LogcatSink>());

@@ -2,22 +2,13 @@
 # Sourced by scripts/test. TSan cannot see the locks and atomics of a library that was built without
 # it, and would report a race on everything that gRPC hands between its threads.
 
+source scripts/lib/debian_source.sh
+
 # Builds Debian's gRPC and Abseil again with TSan, once, and puts them in front of the installed ones.
 need_grpc_with_tsan() {
-  need_packages dpkg-dev libprotoc-dev
+  need_packages libprotoc-dev
   local folder=$PWD/build/grpc-with-tsan library
-  if [[ ! -d $folder/source ]]; then
-    local apt=$folder/apt
-    local options=(-qq -o Dir::State="$apt" -o Dir::Cache="$apt" -o Dir::Etc::SourceList="$apt/list"
-      -o Dir::Etc::SourceParts=/dev/null -o APT::Sandbox::User="$(id -un)")
-    mkdir -p "$apt/lists/partial" "$folder/draft"
-    # shellcheck disable=SC2016 # apt expands these
-    apt-get indextargets --format 'deb-src $(REPO_URI) $(RELEASE) main' 'Origin: Debian' \
-      'Component: main' | sort -u >"$apt/list"
-    apt-get "${options[@]}" update
-    (cd "$folder/draft" && apt-get "${options[@]}" source grpc abseil)
-    mv "$folder/draft" "$folder/source"
-  fi
+  need_source "$folder" grpc abseil
   local flags="-fsanitize=thread -g1 -DNDEBUG -w" source=$folder/source
   cmake -S "$source"/grpc-*/ -B "$folder/build" -G Ninja --log-level=ERROR -DBUILD_SHARED_LIBS=ON \
     -DCMAKE_C_FLAGS="$flags" -DCMAKE_CXX_FLAGS="$flags" -DCMAKE_CXX_STANDARD=17 \
