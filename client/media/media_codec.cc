@@ -22,7 +22,11 @@ std::atomic<bool> hung = false;
 
 // From Android 15 on, a codec answers on these threads, which only apps have unasked.
 void start_binder_threads() {
-  void* library = dlopen("libbinder_ndk.so", RTLD_NOW);
+  // Termux loads MediaCodec in a linker namespace, which has a Binder of its own.
+  void* termux = dlopen("libtermux-platform-ns.so", RTLD_NOW);
+  const auto open =
+      termux ? reinterpret_cast<decltype(&dlopen)>(dlsym(termux, "platform_dlopen")) : dlopen;
+  void* library = open ? open("libbinder_ndk.so", RTLD_NOW) : nullptr;
   void* start = library ? dlsym(library, "ABinderProcess_startThreadPool") : nullptr;
   if (start) reinterpret_cast<void (*)()>(start)();
 }

@@ -23,11 +23,18 @@ constexpr std::string_view module_command = "su -c sh /data/adb/modules/ebbscale
 proto::Descriptor dial_own_phone() {
   const proto::SocketAddress address{std::string(proto::default_address)};
   std::string cause;
+  bool barred = false;
   try {
     if (proto::Descriptor socket = dial(address)) return socket;
+    barred = errno == EACCES;
     if (errno != ECONNREFUSED) cause = std::strerror(errno);
   } catch (const std::runtime_error& error) {
     cause = error.what();
+  }
+  if (barred) {
+    throw std::runtime_error(
+        "SELinux keeps Termux from the daemon's socket; it needs the module, under Magisk or under "
+        "KernelSU 3.2.3 or later");
   }
   if (cause.empty()) {
     throw std::runtime_error(fmt::format(

@@ -1,7 +1,8 @@
 #include "client/system/files.h"
 
 #include <algorithm>
-#include <fstream>
+#include <cstdio>
+#include <memory>
 #include <system_error>
 
 namespace ebbscale::client {
@@ -9,13 +10,17 @@ namespace ebbscale::client {
 namespace fs = std::filesystem;
 
 std::string read_file(const fs::path& file, const std::string& what, std::size_t most_bytes) {
-  std::ifstream stream(file, std::ios::binary);
+  // Not by a stream, since libc++'s takes a failed read for the end of the file.
+  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> in(std::fopen(file.c_str(), "re"),
+                                                           std::fclose);
   std::string bytes;
-  for (std::string piece(1 << 16, '\0'); stream && bytes.size() < most_bytes;) {
-    stream.read(piece.data(), std::ssize(piece));
-    bytes.append(piece, 0, std::min<std::size_t>(stream.gcount(), most_bytes - bytes.size()));
+  for (std::string piece(1 << 16, '\0'); in && bytes.size() < most_bytes;) {
+    const std::size_t count =
+        std::fread(piece.data(), 1, std::min(piece.size(), most_bytes - bytes.size()), in.get());
+    if (count == 0) break;
+    bytes.append(piece, 0, count);
   }
-  if (!stream && !stream.eof()) {
+  if (!in || std::ferror(in.get())) {
     throw std::system_error(errno, std::generic_category(),
                             "cannot read " + what + " '" + file.string() + "'");
   }

@@ -183,6 +183,7 @@ say_allowed() { echo "Apps that may use the daemon: $(echo "${allowed:-none}" | 
 # The restart also ends the streams of an app that is shut out.
 change_apps() {
   apps "$daemon" "$state/etc" "$@"
+  sync
   say_allowed
   echo "Restarting the daemon"
   stop_service

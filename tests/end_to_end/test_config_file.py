@@ -1,6 +1,7 @@
 """`ebbscaled config` and `ebbscaled apps`."""
 
 import json
+import subprocess
 import tomllib
 
 import pytest
@@ -43,3 +44,16 @@ def test_what_is_not_a_package_name_is_refused(tmp_path):
     assert file.read_text() == ""
     file.write_text("[server]\nallowed_apps = ['Termux']")
     assert "config.toml:2: server.allowed_apps must hold package" in apps(file, status=2).stderr
+
+
+def test_the_file_keeps_its_mode_and_is_never_left_unreadable(tmp_path):
+    file = tmp_path / "config.toml"
+    file.touch(0o600)
+    apps(file, "--allow-app", "com.termux")
+    assert file.stat().st_mode & 0o777 == 0o600
+
+    file.write_text('[models]\n"Tom\'s" = "video.onnx"\n')
+    # Whether it can be rewritten depends on the version of toml++.
+    ended = subprocess.run([DAEMON, "apps", "--config", file, "--allow-app", "a.b"], check=False)
+    assert tomllib.loads(file.read_text())["models"] == {"Tom's": "video.onnx"}
+    assert apps(file).stdout == ("a.b\n" if ended.returncode == 0 else "")
