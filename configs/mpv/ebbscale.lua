@@ -17,6 +17,25 @@ local function set_for_this_file(options)
     end
 end
 
+local function set_unless_given(options)
+    for name, value in pairs(options) do
+        if not mp.get_property_bool("option-info/" .. name .. "/set-from-commandline") then
+            set_for_this_file({ [name] = value })
+        end
+    end
+end
+
+-- mpv cannot quit or go on while the hook waits, so the client is asked to answer at once.
+local watch = mp.add_periodic_timer(0.1, function()
+    if mp.get_property_bool("playback-abort") then tell("abandon", "") end
+end)
+watch:kill()
+
+local function answered()
+    watch:kill()
+    return not mp.get_property_bool("playback-abort")
+end
+
 local function path_of(name)
     if not name:find("^file://") then return name end
     return (name:sub(8):gsub("%%(%x%x)", function(hex) return string.char(tonumber(hex, 16)) end))
@@ -26,22 +45,27 @@ mp.add_hook("on_load", 90, function(hook)
     loading, kind, refusal, selected = hook, nil, nil, nil
     input = mp.get_property("stream-open-filename")
     hook:defer()
+    watch:resume()
     tell("open", (path_of(input):gsub(".", function(c) return ("%02x"):format(c:byte()) end)))
 end)
 
 mp.register_script_message("serve", function(url, its_kind)
+    if not answered() then return loading:cont() end
     kind = its_kind
     mp.set_property("stream-open-filename", url)
-    set_for_this_file({
+    set_unless_given({
         -- Frames come just in time, so a little is buffered to ride out the uneven ones. More
         -- would be heat spent on frames that a seek throws away.
         ["cache"] = "yes",
         ["cache-secs"] = "3",
         ["cache-pause-initial"] = "yes",
         ["cache-pause-wait"] = "0.25",
+    })
+    if kind == "seekable" then
         -- mpv knows a packet by its offset, which differs after each seek.
-        ["demuxer-seekable-cache"] = "no",
-        ["sub-clear-on-seek"] = "yes",
+        set_for_this_file({ ["demuxer-seekable-cache"] = "no", ["sub-clear-on-seek"] = "yes" })
+    end
+    set_for_this_file({
         -- The times are right already, and the subtitle that is showing comes with each seek.
         ["demuxer-mkv-probe-start-time"] = "no",
         ["demuxer-mkv-probe-video-duration"] = "no",
@@ -56,19 +80,23 @@ end)
 
 -- mpv now tries it, since it may be a playlist. A refused input that is all there is ends the run.
 mp.register_script_message("refuse", function(reason)
+    if not answered() then return loading:cont() end
     refusal = reason
     if input == "-" then return tell("refused", "alone") end
     loading:cont()
 end)
 
-local function settle_refusal(outcome)
-    local alone = mp.get_property_number("playlist-count") == 1
-    tell("refused", alone and "alone" or outcome)
-    return alone
-end
+local function alone() return mp.get_property_number("playlist-count") == 1 end
+
+mp.register_event("file-loaded", function()
+    if not refusal then return end
+    tell("refused", "played")
+    mp.osd_message("Not upscaled: " .. refusal, 5)
+    refusal = nil
+end)
 
 mp.register_event("end-file", function(event)
-    if refusal and event.reason == "error" then settle_refusal("failed") end
+    if refusal and event.reason == "error" then tell("refused", alone() and "alone" or "failed") end
 end)
 -- A hook makes mpv wait for that event to be handled, even when it is about to quit.
 mp.add_hook("on_after_end_file", 50, function() end)
@@ -85,11 +113,13 @@ local function add_original()
 end
 
 mp.add_hook("on_preloaded", 10, function(hook)
-    if refusal then
-        if settle_refusal("played") then return hook:defer() end
-        mp.osd_message("Not upscaled: " .. refusal, 5)
-        refusal = nil
-    elseif kind ~= "live" and input ~= "-" and not path_of(input):find("://") then
+    if refusal and alone() then
+        hook:defer()
+        tell("refused", "alone")
+    end
+    if not kind then return end
+    set_for_this_file({ ["demuxer-mkv-probe-start-time"] = "yes" }) -- for the files that follow ours
+    if kind ~= "live" and input ~= "-" and not path_of(input):find("://") then
         add_original() -- a URL's is fetched only when it is asked for
     end
 end)

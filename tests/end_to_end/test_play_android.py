@@ -77,6 +77,21 @@ def test_one_url_carries_picture_sound_and_subtitles_and_seeks(termux, tmp_path)
     assert (client.returncode, summary["player"]) == (0, "mpv-android")
 
 
+def test_a_change_of_track_just_after_a_seek_plays_on(termux, tmp_path):
+    source = film(tmp_path / "in.mkv", "-map", 0, "-map", 1, "-map", 1)
+    with (
+        termux.play(source) as (_, words),
+        termux.app(words[4], "--pause", "--cache-secs=1") as mpv,
+    ):
+        for second, track in ((20, 2), (10, 1)):
+            mpv.seek(second)
+            mpv.until(lambda: mpv["demuxer-cache-idle"])
+            mpv["aid"], mpv["pause"] = track, False
+            mpv.until(lambda at: mpv["time-pos"] > at, second + 2)
+            mpv["pause"] = True
+            assert mpv.shows()[0] / FPS == pytest.approx(second + 2, abs=1)
+
+
 def test_several_files_are_a_playlist(termux, tmp_path):
     sources = film(tmp_path / "a.mp4"), film(tmp_path / "b.ts", "-c:a", "aac", size="80x48")
     with termux.play(*sources) as (_, words), termux.app(words[4], "--pause") as mpv:
@@ -103,6 +118,13 @@ def test_a_plain_request_gets_a_plain_file(termux, tmp_path):
             assert packets(got, "a") == packets(source, "a")
         sought = ffmpeg("-ss", 0.6, "-i", words[4], "-f", "rawvideo", "-pix_fmt", "gray", "-")
         assert len(sought) == 10 * DOUBLED * 192
+
+
+def test_of_two_quick_requests_the_later_is_fed(termux, tmp_path):
+    with termux.play(film(tmp_path / "in.mp4", seconds=1)) as (_, words):
+        for _ in range(60):
+            with fetch(words[4], Range="bytes=0-"), fetch(words[4], Range="bytes=0-") as later:
+                assert b"\x1f\x43\xb6\x75" in later.read(4096), "no cluster"
 
 
 def test_only_loopback_and_the_secret_path_are_served(termux, tmp_path):

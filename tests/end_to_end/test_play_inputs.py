@@ -127,6 +127,55 @@ def test_a_pipe_plays_from_start(daemon, tmp_path):
         )
 
 
+def test_a_pipe_seeks_in_what_has_been_read(daemon, short_folder, tmp_path):
+    with (
+        film(tmp_path / "in.y4m", seconds=6).open() as source,
+        watch(daemon, short_folder, "-", options=(), stdin=source) as mpv,
+    ):
+        mpv.until(lambda: mpv["time-pos"] > 1)
+        mpv["pause"] = True
+        mpv.seek(0.2)
+        assert mpv.shows() == (5, DOUBLED)
+
+
+def test_mpv_quits_while_an_input_is_silent(daemon, short_folder, tmp_path):
+    os.mkfifo(tmp_path / "silent")
+    with watch(
+        daemon, short_folder, film(tmp_path / "in.mp4", seconds=1), tmp_path / "silent"
+    ) as mpv:
+        mpv("playlist-next")
+        mpv.until(lambda: mpv["filename"] == "silent")
+        mpv.restarting("playlist-prev")
+        assert mpv.shows() == (0, DOUBLED)
+        mpv("playlist-next")
+        mpv.until(lambda: mpv["filename"] == "silent")
+        assert json.loads(mpv.quit()[0])["notes"] == []
+    assert mpv.process.returncode == 0
+
+
+def test_a_folders_other_files_are_no_failure(daemon, tmp_path):
+    folder = tmp_path / "films"
+    folder.mkdir()
+    film(folder / "a.mp4", seconds=0.2)
+    (folder / "a.srt").write_text("1\n00:00:02,000 --> 00:00:03,000\nwords\n\n")
+    (folder / "a.nfo").write_text("About the film")
+    result, seen = play_through(daemon, tmp_path, folder)
+    assert seen == doubled(0.2)
+    assert "as it is" not in result.stderr
+
+
+def test_an_mpv_without_lua_gets_a_pipe(daemon, tmp_path):
+    player = tmp_path / "mpv"
+    player.write_text('#!/bin/bash\nexec mpv "${@/#--script=*/--no-osc}"\n')
+    player.chmod(0o755)
+    source = film(tmp_path / "in.mp4", seconds=1)
+    summary = json.loads(
+        run(*play_command(daemon, source, "--player", player, options=HEADLESS)).stdout
+    )
+    assert (summary["frames"], summary["width"]) == (FPS, DOUBLED)
+    assert "no Lua" in summary["notes"][0]
+
+
 def test_a_pictures_window_stays_open(daemon, short_folder, tmp_path):
     Image.new("RGB", (90, 70), (200, 30, 90)).save(tmp_path / "in.png")
     with watch(daemon, short_folder, tmp_path / "in.png", options=()) as mpv:

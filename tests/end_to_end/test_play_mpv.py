@@ -115,14 +115,30 @@ def test_a_subtitle_that_is_showing_comes_once_after_a_seek(
             assert (mpv["sub-text"] or "") == line
 
 
-def test_one_key_flips_to_the_original_and_back(daemon, short_folder, half_minute):
-    with watch(daemon, short_folder, half_minute) as mpv:
+@pytest.mark.parametrize(("name", "begins"), [("in.mp4", 0), ("in.mkv", 100)])
+def test_one_key_flips_to_the_original_and_back(daemon, short_folder, half_minute, name, begins):
+    source = short_folder / name
+    ffmpeg("-i", half_minute, "-an", "-c", "copy", "-output_ts_offset", begins, source)
+    with watch(daemon, short_folder, source) as mpv:
         mpv.seek(12.04)
         for width in (DOUBLED // 2, DOUBLED) * 2:
             mpv("keypress", "c")
             mpv.until(lambda w: mpv["video-out-params/w"] == w and not mpv["seeking"], width)
             mpv.until(lambda w: mpv.shows()[1] == w, width)
             assert mpv.shows() == (301, width)
+
+
+def test_a_file_that_is_deleted_plays_on(daemon, short_folder, tmp_path):
+    with watch(daemon, short_folder, film(tmp_path / "in.mp4", seconds=4)) as mpv:
+        (tmp_path / "in.mp4").unlink()
+        for number in (80, 2, 90, 0):
+            mpv.seek(number / FPS)
+            assert mpv.shows() == (number, DOUBLED)
+
+
+def test_the_users_own_cache_setting_holds(daemon, short_folder, half_minute):
+    with watch(daemon, short_folder, half_minute, options=("--pause", "--cache-secs=5")) as mpv:
+        assert mpv["cache-secs"] == 5
 
 
 def test_another_sound_track_repeats_nothing(daemon, short_folder, half_minute, tmp_path):

@@ -7,8 +7,9 @@
 namespace ebbscale::client {
 namespace {
 
-Source open_source(const std::string& input, SourceOptions part) {
+Source open_source(const std::string& input, SourceOptions part, const Viewing& viewing) {
   part.for_player = part.seeking = true;
+  part.unwanted = [&viewing] { return viewing.abandoned.load(); };
   try {
     return {input, part};
   } catch (const std::runtime_error& error) {
@@ -26,17 +27,25 @@ std::size_t take(std::string_view& bytes, std::span<char> room) {
 
 }  // namespace
 
-// The rest of the head, then a part, then its closing. Nothing is upscaled until the part is read.
+// Some bytes that are ready, then a part, then its closing. Nothing is upscaled until the part is
+// read.
 class Film::Body {
  public:
-  Body(std::shared_ptr<Film> film, std::string_view head, std::optional<std::int64_t> offset,
+  Body(std::shared_ptr<Film> film, std::string_view ready, std::optional<std::int64_t> offset,
        std::optional<std::int64_t> from_us)
-      : film_(std::move(film)), ready_(head), offset_(offset), from_us_(from_us) {}
+      : film_(std::move(film)),
+        turn_(++film_->requests_),
+        ready_(ready),
+        offset_(offset),
+        from_us_(from_us) {}
   Body(const Body&) = delete;
   Body& operator=(const Body&) = delete;
   ~Body() {
     if (frames_) frames_->close();
   }
+
+  // There is then no part.
+  void close_with(std::string closing) { ready_ = closing_ = std::move(closing); }
 
   std::size_t read(std::span<char> room) {
     const std::size_t count = next(room);
@@ -47,10 +56,10 @@ class Film::Body {
  private:
   std::size_t next(std::span<char> room) {
     if (ready_.empty() && closing_.empty()) {
-      if (!frames_) frames_ = film_->feed(from_us_);
+      if (!frames_) frames_ = film_->feed(turn_, from_us_);
       const std::size_t count = frames_->read(room);
       if (count > 0 || !offset_) return count;
-      ready_ = closing_ = film_->map_->closing(*offset_);
+      close_with(SeekMap::skip(*offset_, SeekMap::size));
     }
     if (!ready_.empty()) return take(ready_, room);
     const std::size_t count = std::min(room.size(), zeros_left_);
@@ -60,6 +69,7 @@ class Film::Body {
   }
 
   std::shared_ptr<Film> film_;
+  std::int64_t turn_;
   std::string_view ready_;
   std::optional<std::int64_t> offset_;
   std::optional<std::int64_t> from_us_;
@@ -69,10 +79,10 @@ class Film::Body {
   std::size_t zeros_left_ = 4 << 20;
 };
 
-Film::Film(const std::string& input, Upscaling& upscaling, FilmOptions options)
+Film::Film(const std::string& input, Upscaling& upscaling, const Viewing& viewing)
     : upscaling_(upscaling),
-      options_(std::move(options)),
-      source_(open_source(input, upscaling.source_options())),
+      viewing_(viewing),
+      source_(open_source(input, upscaling.source_options(), viewing)),
       still_(source_.input().picture() && source_.single_frame()) {
   OutputFile file(
       [this](std::span<const char> bytes) { header_.append(bytes.begin(), bytes.end()); },
@@ -83,41 +93,69 @@ Film::Film(const std::string& input, Upscaling& upscaling, FilmOptions options)
 }
 
 EncoderChoice Film::encoding() const {
-  return {.codec = "rawvideo", .text_as_ass = options_.plain_player};
+  return {.codec = "rawvideo", .text_as_ass = viewing_.plain_player};
 }
 
 std::optional<HttpResponse> Film::respond(std::optional<std::int64_t> offset) {
   HttpResponse response{.type = "video/x-matroska"};
-  std::string_view head = header_;
-  std::optional<std::int64_t> from_us;
+  std::shared_ptr<Body> body;
   if (offset && map_) {
-    response.size = map_->size();
-    head = map_->head();
-    // A player checks that the Void that it has skipped is all there.
-    if (*offset == map_->size() - 1) {
-      response.read = [](std::span<char> room) { return room[0] = 0, 1; };
-      return response;
-    }
-    from_us = map_->time_us_at(*offset);
-    if (!from_us && *offset > std::ssize(head)) return std::nullopt;
-    head.remove_prefix(std::min<std::size_t>(*offset, head.size()));
-    if (!from_us && options_.plain_player) from_us = 0;
-  } else if (std::exchange(offset, std::nullopt).value_or(0) != 0) {
-    return std::nullopt;
+    response.size = SeekMap::size;
+    body = body_at(*offset);
+  } else if (offset.value_or(0) == 0) {
+    body = std::make_shared<Body>(shared_from_this(), header_, std::nullopt, std::nullopt);
   }
-  const auto body = std::make_shared<Body>(shared_from_this(), head, offset, from_us);
+  if (!body) return std::nullopt;
   response.read = [body](std::span<char> room) { return body->read(room); };
   return response;
 }
 
-std::shared_ptr<Handover> Film::feed(std::optional<std::int64_t> from_us) {
+std::shared_ptr<Film::Body> Film::body_at(std::int64_t offset) {
   const std::lock_guard lock(mutex_);
-  if (handover_) handover_->close();
-  handover_ = std::make_shared<Handover>();
-  if (closed_) {
-    handover_->close();
-    return handover_;
+  const auto make = [&](std::string_view ready, std::optional<std::int64_t> from_us) {
+    return std::make_shared<Body>(shared_from_this(), ready, offset, from_us);
+  };
+  const auto only = [&](std::string bytes) {
+    std::shared_ptr<Body> body = make("", std::nullopt);
+    body->close_with(std::move(bytes));
+    return body;
+  };
+  // A player checks that a Void that it has skipped is all there, by reading its last byte.
+  constexpr std::string_view zero("\0", 1);
+  if (offset == SeekMap::size - 1) return only(std::string(zero));
+  if (offset <= std::ssize(map_->head())) {
+    highest_part_ = 0;
+    moved_to_us_.reset();
+    return make(std::string_view(map_->head()).substr(offset),
+                viewing_.plain_player ? std::optional(0) : std::nullopt);
   }
+  if (moved_to_us_ && (offset == highest_part_ || offset == highest_part_ - 1)) {
+    return make(zero.substr(0, highest_part_ - offset), moved_to_us_);
+  }
+  const std::optional<std::int64_t> from_us = map_->time_us_at(offset);
+  if (!from_us) return nullptr;
+  // On a change of track, mpv goes back a second and drops packets until their offsets have passed
+  // those that it has. In a lower part they never would, so it is sent on to a higher one.
+  if (viewing_.plain_player && offset < highest_part_) {
+    highest_part_ = map_->spare_part_after(highest_part_);
+    moved_to_us_ = from_us;
+    return only(SeekMap::skip(offset, highest_part_));
+  }
+  highest_part_ = offset;
+  moved_to_us_.reset();
+  return make("", from_us);
+}
+
+std::shared_ptr<Handover> Film::feed(std::int64_t turn, std::optional<std::int64_t> from_us) {
+  const std::lock_guard lock(mutex_);
+  auto handover = std::make_shared<Handover>();
+  if (closed_ || turn < fed_turn_) {
+    handover->close();
+    return handover;
+  }
+  fed_turn_ = turn;
+  if (handover_) handover_->close();
+  handover_ = handover;
   // The stream before may be waiting for its input, which must not keep close() from the lock.
   feeding_ = std::async(std::launch::async, [this, from_us, player = handover_,
                                              earlier = std::move(feeding_)]() mutable {
@@ -125,7 +163,7 @@ std::shared_ptr<Handover> Film::feed(std::optional<std::int64_t> from_us) {
     try {
       if (!player->closed()) stream_to(*player, from_us);
     } catch (const std::exception& error) {
-      if (!interrupted() && !closed_) options_.failed(error.what());
+      if (!interrupted() && !closed_) viewing_.failed(error.what());
     }
     player->close();
   });
@@ -159,8 +197,10 @@ void Film::stream_to(Handover& player, std::optional<std::int64_t> from_us) {
 
   // The daemon plans for one frame rate, so each speed is a stream of its own.
   for (bool new_speed = true; std::exchange(new_speed, false);) {
-    Viewer viewer{.speed = speed_};
-    viewer.moved_on = [&] { return player.closed() || (new_speed = speed_ != viewer.speed); };
+    Viewer viewer{.speed = viewing_.speed};
+    viewer.moved_on = [&] {
+      return player.closed() || (new_speed = viewing_.speed != viewer.speed);
+    };
     upscaling_.stream(source_, settings_, sink, &viewer);
   }
   upscaling_.finish(sink);

@@ -18,7 +18,7 @@ std::string name_of(int number) { return fmt::format("{}.mkv", number); }
 
 FilmServer::FilmServer(Upscaling& upscaling, bool plain_player)
     : upscaling_(upscaling),
-      plain_player_(plain_player),
+      viewing_{plain_player, [this](const std::string& cause) { fail(cause); }},
       server_([this](const HttpRequest& request) { return respond(request); }) {}
 
 FilmServer::~FilmServer() {
@@ -38,23 +38,14 @@ std::shared_ptr<Film> FilmServer::open(int number) {
   if (closed_ || number < 0 || number >= std::ssize(inputs_)) return nullptr;
   if (open_ && open_number_ == number) return open_;
   if (open_) std::exchange(open_, nullptr)->close();
-  open_ = std::make_shared<Film>(
-      inputs_[number], upscaling_,
-      FilmOptions{plain_player_, [this](const std::string& cause) { fail(cause); }});
+  open_ = std::make_shared<Film>(inputs_[number], upscaling_, viewing_);
   open_number_ = number;
-  open_->set_speed(speed_);
   return open_;
 }
 
 std::string FilmServer::url(int number) const { return server_.url(name_of(number)); }
 
 std::string FilmServer::playlist_url() const { return server_.url(playlist_name); }
-
-void FilmServer::set_speed(double speed) {
-  const std::lock_guard lock(films_mutex_);
-  speed_ = speed;
-  if (open_) open_->set_speed(speed);
-}
 
 std::string FilmServer::failure() const {
   const std::lock_guard lock(failure_mutex_);

@@ -24,7 +24,7 @@ class FilmServer {
   std::string url(int number) const;
   // Of an M3U of them all.
   std::string playlist_url() const;
-  void set_speed(double speed);
+  Viewing& viewing() { return viewing_; }
 
   // Why a stream broke off, or why an input that a player asked for was refused; else empty.
   std::string failure() const;
@@ -38,12 +38,11 @@ class FilmServer {
   void fail(const std::string& cause);
 
   Upscaling& upscaling_;
-  bool plain_player_;
+  Viewing viewing_;
   std::mutex films_mutex_;
   std::vector<std::string> inputs_;
   int open_number_ = -1;
   std::shared_ptr<Film> open_;
-  double speed_ = 1;
   bool closed_ = false;
 
   mutable std::mutex failure_mutex_;

@@ -9,12 +9,15 @@
 
 #include "client/commands/play/film_server.h"
 #include "client/commands/play/mpv_socket.h"
+#include "client/commands/play/piped.h"
 #include "client/system/installation.h"
 #include "client/system/interrupt.h"
 #include "client/terminal/messages.h"
 
 namespace ebbscale::client {
 namespace {
+
+using namespace std::chrono_literals;
 
 std::vector<std::string> command_line(const std::vector<std::string>& inputs,
                                       const PlayerChoice& choice, int socket) {
@@ -46,25 +49,44 @@ std::string from_hex(const std::string& digits) {
 // refusal counts only when the script says what came of that.
 class Conversation {
  public:
-  Conversation(MpvSocket& script, FilmServer& server, Upscaling& upscaling)
-      : script_(script), server_(server), upscaling_(upscaling) {}
+  Conversation(const std::vector<std::string>& named, MpvSocket& script, FilmServer& server,
+               Upscaling& upscaling)
+      : named_(named), script_(script), server_(server), upscaling_(upscaling) {}
 
-  void hear(const MpvSocket::Words& words) {
-    if (words.size() != 3 || words[0] != "ebbscale") return;
-    const std::string &verb = words[1], &object = words[2];
+  // Answers the next message, if one comes soon. False once mpv has gone.
+  bool go_on(std::chrono::milliseconds patience) {
+    const std::optional<MpvSocket::Words> words = script_.receive(patience);
+    if (!words) return false;
+    if (words->size() != 3 || words->front() != "ebbscale") return true;
+    heard_ = true;
+    const std::string &verb = (*words)[1], &object = (*words)[2];
     if (verb == "open") open(from_hex(object));
-    if (verb == "speed") server_.set_speed(std::clamp(std::atof(object.c_str()), 0.01, 100.0));
+    if (verb == "abandon") server_.viewing().abandoned = true;
+    if (verb == "speed")
+      server_.viewing().speed = std::clamp(std::atof(object.c_str()), 0.01, 100.0);
     if (verb == "refused") refused(object);
+    return true;
   }
 
-  // The first refusal that kept an input from being played at all.
+  // An mpv without Lua goes ahead without the script.
+  bool scriptless() const { return script_.has_tried_a_file() && !heard_; }
+  bool passed_over() const { return passed_over_; }
+  // The first refusal that kept an input that the user named from being played at all.
   const std::string& failure() const { return failure_; }
 
  private:
   void open(const std::string& input) {
     const int number = server_.add(input);
+    is_named_ = std::ranges::count(named_, input) > 0;
+    std::atomic<bool>& abandoned = server_.viewing().abandoned;
+    abandoned = false;
+    // A pipe or a server may be silent for long, and the viewer may leave meanwhile.
+    auto opening = std::async(std::launch::async, [&] { return server_.open(number); });
+    while (opening.wait_for(50ms) == std::future_status::timeout) {
+      if (!go_on(0ms)) abandoned = true;
+    }
     try {
-      const std::shared_ptr<Film> film = server_.open(number);
+      const std::shared_ptr<Film> film = opening.get();
       script_.send({"serve", server_.url(number),
                     film->still()      ? "still"
                     : film->seekable() ? "seekable"
@@ -77,22 +99,27 @@ class Conversation {
 
   void refused(const std::string& outcome) {
     if (outcome == "alone") throw std::runtime_error(refusal_);
-    upscaling_.note(fmt::format("{}; {}", refusal_,
-                                outcome == "played" ? "playing it as it is" : "passing over it"));
-    if (outcome != "played" && failure_.empty()) failure_ = refusal_;
+    const bool played = outcome == "played";
+    upscaling_.note(
+        fmt::format("{}; {}", refusal_, played ? "playing it as it is" : "passing over it"));
+    passed_over_ |= !played;
+    if (!played && is_named_ && failure_.empty()) failure_ = refusal_;
   }
 
+  const std::vector<std::string>& named_;
   MpvSocket& script_;
   FilmServer& server_;
   Upscaling& upscaling_;
+  bool heard_ = false;
+  bool is_named_ = false;
+  bool passed_over_ = false;
   std::string refusal_;
   std::string failure_;
 };
 
-}  // namespace
-
-std::string play_in_mpv(const std::vector<std::string>& inputs, const PlayerChoice& choice,
-                        Upscaling& upscaling) {
+// Absent if this mpv runs no scripts.
+std::optional<std::string> play_by_script(const std::vector<std::string>& inputs,
+                                          const PlayerChoice& choice, Upscaling& upscaling) {
   keep_loopback_from_proxies();
   FilmServer server(upscaling, /*plain_player=*/false);
   MpvSocket script;
@@ -103,19 +130,28 @@ std::string play_in_mpv(const std::vector<std::string>& inputs, const PlayerChoi
                 isatty(STDIN_FILENO) ? STDIN_FILENO : nothing.get(), socket.get());
   socket = proto::Descriptor();
 
-  Conversation conversation(script, server, upscaling);
-  while (!interrupted()) {
-    const std::optional<MpvSocket::Words> words = script.receive();
+  Conversation conversation(inputs, script, server, upscaling);
+  for (bool running = true; running && !interrupted();) {
+    running = conversation.go_on(50ms);
     if (const std::string broken = server.failure(); !broken.empty()) {
       throw std::runtime_error(broken);
     }
-    if (!words) break;
-    conversation.hear(*words);
+    if (conversation.scriptless()) return std::nullopt;
   }
-  const std::string players_failure = player.wait();
+  constexpr int some_not_played = 3;
+  const std::string players_failure = player.wait(conversation.passed_over() ? some_not_played : 0);
   if (!conversation.failure().empty()) return conversation.failure();
   if (!players_failure.empty()) throw std::runtime_error(players_failure);
   return "";
+}
+
+}  // namespace
+
+std::string play_in_mpv(const std::vector<std::string>& inputs, const PlayerChoice& choice,
+                        Upscaling& upscaling) {
+  if (const auto failure = play_by_script(inputs, choice, upscaling)) return *failure;
+  upscaling.note("this mpv has no Lua, so it gets a pipe, and seeks only in what it has read");
+  return play_through_pipe(inputs, choice, upscaling);
 }
 
 }  // namespace ebbscale::client

@@ -20,12 +20,11 @@ MpvSocket::MpvSocket() {
   players_ = proto::Descriptor(ends[1]);
 }
 
-std::optional<MpvSocket::Words> MpvSocket::receive() {
-  constexpr int patience_ms = 50;
+std::optional<MpvSocket::Words> MpvSocket::receive(std::chrono::milliseconds patience) {
   std::size_t end = 0;
   while ((end = unread_.find('\n')) == unread_.npos) {
     pollfd readable{.fd = ours_.get(), .events = POLLIN};
-    if (poll(&readable, 1, patience_ms) <= 0) return Words();
+    if (poll(&readable, 1, static_cast<int>(patience.count())) <= 0) return Words();
     std::array<char, 4096> bytes;
     const ssize_t count = recv(ours_.get(), bytes.data(), bytes.size(), 0);
     if (count <= 0) return std::nullopt;
@@ -34,8 +33,9 @@ std::optional<MpvSocket::Words> MpvSocket::receive() {
   // Another script's message may not be UTF-8, and so not JSON.
   json line = json::parse(unread_.substr(0, end), nullptr, /*allow_exceptions=*/false);
   unread_.erase(0, end + 1);
-  return line.is_object() && line["event"] == "client-message" ? line.value("args", Words())
-                                                               : Words();
+  if (!line.is_object()) return Words();
+  has_tried_a_file_ |= line["event"] == "file-loaded" || line["event"] == "end-file";
+  return line["event"] == "client-message" ? line.value("args", Words()) : Words();
 }
 
 void MpvSocket::send(const Words& words) {

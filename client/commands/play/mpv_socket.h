@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <optional>
 #include <string>
 #include <vector>
@@ -18,14 +19,17 @@ class MpvSocket {
   // For mpv's --input-ipc-client, which makes it quit if we are killed. It is given only once.
   proto::Descriptor take_players_end() { return std::move(players_); }
 
-  // The next message from any script, or no words if none comes soon. Absent once mpv has gone.
-  std::optional<Words> receive();
+  // The next message from any script, or no words if none comes in time. Absent once mpv has gone.
+  std::optional<Words> receive(std::chrono::milliseconds patience);
   void send(const Words& words);
+  // As of the last message received.
+  bool has_tried_a_file() const { return has_tried_a_file_; }
 
  private:
   proto::Descriptor ours_;
   proto::Descriptor players_;
   std::string unread_;
+  bool has_tried_a_file_ = false;
 };
 
 }  // namespace ebbscale::client

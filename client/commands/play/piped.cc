@@ -8,7 +8,13 @@ namespace {
 std::vector<std::string> command_line(const PlayerChoice& choice, const std::string& title,
                                       bool still) {
   std::vector<std::string> words{choice.program};
-  if (choice.is("ffplay")) {
+  if (choice.is("mpv")) {
+    // Frames come just in time, so a little is buffered first to ride out the uneven ones.
+    words.insert(words.end(), {"--msg-level=all=error", "--input-terminal=no", "--cache=yes",
+                               "--cache-pause-initial=yes", "--cache-pause-wait=0.3",
+                               "--force-media-title=" + title});
+    if (still) words.emplace_back("--keep-open=yes");
+  } else if (choice.is("ffplay")) {
     words.insert(words.end(), {"-loglevel", "error", "-window_title", title});
     if (!still) words.emplace_back("-autoexit");
   }

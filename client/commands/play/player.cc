@@ -55,9 +55,9 @@ int Player::supervise() {
   return interrupted() ? 0 : child_->wait_status();
 }
 
-std::string Player::wait() {
+std::string Player::wait(int excused) {
   const int status = status_.get();
-  if (status == 0) return "";
+  if (WIFEXITED(status) && (WEXITSTATUS(status) == 0 || WEXITSTATUS(status) == excused)) return "";
   const std::string how = WIFSIGNALED(status)
                               ? fmt::format("was killed: {}", strsignal(WTERMSIG(status)))
                               : fmt::format("failed with status {}", WEXITSTATUS(status));

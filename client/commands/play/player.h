@@ -32,8 +32,9 @@ class Player {
   // Closes it, if wait() has not.
   ~Player() { unwanted_ = true; }
 
-  // Returns when it has ended. Empty unless it failed, and else says how.
-  std::string wait();
+  // Returns when it has ended. Empty if its exit status is 0 or `excused`, and else says how it
+  // failed.
+  std::string wait(int excused = 0);
 
  private:
   int supervise();

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <filesystem>
 #include <span>
 #include <stdexcept>
 
@@ -52,8 +53,10 @@ bool is_url(std::string_view input) {
   return end != 0 && end != input.npos && input.substr(end).starts_with("://");
 }
 
-Demuxer::Demuxer(std::string path, int size_divisor, bool for_player)
+Demuxer::Demuxer(std::string path, int size_divisor, bool for_player,
+                 std::function<bool()> unwanted)
     : path_(std::move(path)),
+      unwanted_(std::move(unwanted)),
       for_player_(for_player),
       remote_(for_player && is_url(path_)),
       name_(input_name(path_)),
@@ -76,6 +79,10 @@ void Demuxer::open() {
 }
 
 void Demuxer::open_container() {
+  // A file may be moved or deleted while it plays.
+  const std::string held = fmt::format("/proc/self/fd/{}", file_.get());
+  std::error_code gone;
+  const std::string local = file_ && !std::filesystem::equivalent(path_, held, gone) ? held : path_;
   Options options;
   options.set("pattern_type", "none");  // a % in a picture's name is only a %
   // A playlist on the disk cannot reach the network, nor one on the network the disk.
@@ -84,7 +91,9 @@ void Demuxer::open_container() {
     options.set("rw_timeout", std::to_string(30 * second_us));
     options.set("reconnect", "1");  // a server may hang up while the viewer pauses
   } else {
-    reader_.emplace(open_input(path_, name_), [this] { return stopping(); });
+    proto::Descriptor file = open_input(local, name_);
+    if (!file_) file_ = proto::Descriptor(fcntl(file.get(), F_DUPFD_CLOEXEC, 0));
+    reader_.emplace(std::move(file), [this] { return stopping(); });
     check_interrupt();
     if (reader_->empty()) throw std::runtime_error(name_ + " is empty");
   }
@@ -93,7 +102,7 @@ void Demuxer::open_container() {
   container->pb = reader_ ? reader_->context() : nullptr;
   container->interrupt_callback = {
       [](void* self) -> int { return static_cast<Demuxer*>(self)->stopping(); }, this};
-  const std::string url = remote_ ? path_ : "file:" + (path_ == "-" ? "/dev/stdin" : path_);
+  const std::string url = remote_ ? path_ : "file:" + (path_ == "-" ? "/dev/stdin" : local);
   const std::string unreadable =
       remote_ ? "cannot read " + name_ : name_ + " is not a video or a picture that can be read";
   take_logged_error();
@@ -180,7 +189,7 @@ bool Demuxer::picture() const {
   return std::string_view(format).ends_with("_pipe") || among(format, "image2,gif,apng");
 }
 
-bool Demuxer::stopping() const { return cancelled_ || interrupted(); }
+bool Demuxer::stopping() const { return cancelled_ || interrupted() || unwanted_(); }
 
 bool Demuxer::seekable() const {
   // A playlist's reader opens each part anew, and says for itself when it cannot seek.

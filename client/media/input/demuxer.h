@@ -27,8 +27,9 @@ class Demuxer {
  public:
   // "-" is stdin. Throws unless there is video in it, of a size that the daemon takes once it is
   // divided by `size_divisor`. Only input `for_player` may be a URL; of that, nothing is read
-  // but the chosen video and the other tracks of its programme.
-  Demuxer(std::string path, int size_divisor, bool for_player);
+  // but the chosen video and the other tracks of its programme. Once `unwanted` says so, it is as
+  // if cancel() had been called, even in the constructor.
+  Demuxer(std::string path, int size_divisor, bool for_player, std::function<bool()> unwanted);
 
   // For messages.
   const std::string& name() const { return name_; }
@@ -64,11 +65,13 @@ class Demuxer {
   std::string logged_damage() const;
 
   std::string path_;
+  std::function<bool()> unwanted_;
   bool for_player_;
   bool remote_;
   std::string name_;
   SizeLimit size_limit_;
   std::atomic<bool> cancelled_ = false;
+  proto::Descriptor file_;
   std::optional<StreamReader> reader_;
   std::unique_ptr<AVFormatContext, Release<avformat_close_input>> container_;
   AVStream* video_ = nullptr;

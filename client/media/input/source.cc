@@ -32,7 +32,7 @@ int decoder_threads(const Demuxer& input, const SourceOptions& options) {
 
 Source::Source(const std::string& path, SourceOptions options)
     : options_(std::move(options)),
-      input_(path, options_.size_divisor, options_.for_player),
+      input_(path, options_.size_divisor, options_.for_player, options_.unwanted),
       packets_(input_, options_.for_player ? in_step_window_us : 0),
       decoder_(input_, decoder_threads(input_, options_),
                {.wanted = [this](std::int64_t pts) { return wanted(pts); },

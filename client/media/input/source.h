@@ -21,6 +21,8 @@ struct SourceOptions {
   bool for_player = false;
   // Timestamps count from the file's own start, wherever reading begins.
   bool seeking = false;
+  // Asked, on any thread, while the input is waited for.
+  std::function<bool()> unwanted = [] { return false; };
   // Told what is done to the picture besides upscaling, on the thread that is reading.
   std::function<void(const std::string&)> note = [](const std::string&) {};
 };

@@ -57,17 +57,20 @@ SeekMap::SeekMap(std::string header, std::int64_t length_us)
   }
 }
 
-// A film may be far longer than its file says, so there is room to spare at the end.
-std::int64_t SeekMap::size() const { return std::ssize(head_) + (cues_ + 1024) * part_bytes; }
-
 std::optional<std::int64_t> SeekMap::time_us_at(std::int64_t offset) const {
   const std::int64_t past_head = offset - std::ssize(head_), cue = past_head / part_bytes - 1;
   if (past_head % part_bytes != 0 || cue < 0 || cue >= cues_) return std::nullopt;
   return cue * step_ms_ * 1000;
 }
 
-std::string SeekMap::closing(std::int64_t offset) const {
-  return opening(void_id, size() - offset - void_id.size() - long_length_bytes, long_length_bytes);
+std::int64_t SeekMap::spare_part_after(std::int64_t part) const {
+  const std::int64_t first = std::ssize(head_) + (cues_ + 1) * part_bytes;
+  // The last part needs room for a whole film.
+  return part < first || part > size - 1024 * part_bytes ? first : part + part_bytes;
+}
+
+std::string SeekMap::skip(std::int64_t from, std::int64_t to) {
+  return opening(void_id, to - from - void_id.size() - long_length_bytes, long_length_bytes);
 }
 
 }  // namespace ebbscale::client
