@@ -8,6 +8,7 @@
 #include "client/command_line/runs.h"
 #include "client/command_line/video.h"
 #include "client/terminal/messages.h"
+#include "proto/help.h"
 
 namespace ebbscale::client {
 namespace {
@@ -17,6 +18,7 @@ constexpr int wrong_usage = 2;
 
 int run(int argc, char** argv) {
   CLI::App app("Doubles the resolution of video, through the ebbscaled daemon.", "ebbscale");
+  proto::keep_examples_as_written(*app.get_formatter());
   app.set_version_flag("--version", "ebbscale " EBBSCALE_VERSION);
   app.require_subcommand(0, 1);
   app.footer("Example:\n  ebbscale upscale holiday.mp4 holiday-2x.mp4");

@@ -8,6 +8,7 @@
 #include "daemon/commands/commands.h"
 #include "daemon/folders.h"
 #include "daemon/logs.h"
+#include "proto/help.h"
 #include "thermal/toml_file.h"
 
 namespace ebbscale::daemon {
@@ -248,6 +249,7 @@ void add_selftest(CLI::App& app, Flags& flags) {
 
 int run(int argc, char** argv) {
   CLI::App app("Doubles the resolution of video frames on an OpenCL device.", "ebbscaled");
+  proto::keep_examples_as_written(*app.get_formatter());
   app.set_version_flag("--version", "ebbscaled " EBBSCALE_VERSION);
   app.require_subcommand(0, 1);
   Flags flags;

@@ -6,11 +6,13 @@ namespace ebbscale::client {
 namespace {
 
 // The scale filter's options for its "in" or its "out" side.
-std::string scale_options(const char* side, const PixelFormat& format) {
+std::string scale_options(const char* side, const PixelFormat& format, const PixelFormat& other) {
   if (format.rgb()) return "";
-  std::string options = fmt::format(":{0}_range={1}:{0}_color_matrix={2}", side,
-                                    format.range == AVCOL_RANGE_JPEG ? "full" : "limited",
-                                    matrix_name(format.matrix));
+  // Grey is the same in every matrix, and between two that differ swscale goes by way of RGB.
+  const AVColorSpace matrix = format.grey() || other.grey() ? AVCOL_SPC_BT470BG : format.matrix;
+  std::string options =
+      fmt::format(":{0}_range={1}:{0}_color_matrix={2}", side,
+                  format.range == AVCOL_RANGE_JPEG ? "full" : "limited", matrix_name(matrix));
   if (const auto position = chroma_position(format.siting)) {
     const auto [x, y] = *position;
     // libav gives the position between two luma samples; a chroma sample may cover one, or four.
@@ -86,11 +88,11 @@ std::string conversion(const PixelFormat& from, const PixelFormat& to, int width
   if (from.layout == AV_PIX_FMT_YUVA444P16LE && to.alpha() && to.depth() == 8) {
     chain = "lutyuv=y=val:u=val:v=val:a=val*256/257";
   }
-  append(
-      chain,
-      fmt::format(
-          "scale={}:{}:flags=bicubic+accurate_rnd+full_chroma_int+full_chroma_inp{}{},format={}",
-          width, height, scale_options("in", from), scale_options("out", to), to.details().name));
+  append(chain,
+         fmt::format(
+             "scale={}:{}:flags=bicubic+accurate_rnd+full_chroma_int+full_chroma_inp{}{},format={}",
+             width, height, scale_options("in", from, to), scale_options("out", to, from),
+             to.details().name));
   return chain;
 }
 

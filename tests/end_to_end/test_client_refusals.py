@@ -1,11 +1,12 @@
 """What the client refuses before any work, and what it must not refuse."""
 
 import os
+import re
 import socket
 import struct
 
 import pytest
-from media import clip, ffmpeg, frame_times
+from media import clip, difference, ffmpeg, frame_times, shown
 from memory_rig import SIDE, capped, measure, picture, png, restated, write_oversized
 from PIL import Image
 from programs import BUILD, CLIENT, SAMPLES, run
@@ -111,10 +112,14 @@ def test_a_song_with_a_cover_is_not_a_video(tmp_path):
     assert "has only sound" in refusal(tmp_path, "song.mp3", "out.mp4")
 
 
-def test_animated_webp_is_refused_by_name(tmp_path):
+def test_animated_webp_is_refused_by_name_unless_libav_decodes_it(daemon, tmp_path):
     first, second = (Image.new("RGB", (8, 8), colour) for colour in ("red", "blue"))
-    first.save(tmp_path / "in.webp", save_all=True, append_images=[second])
-    assert "animated WebP" in refusal(tmp_path, "in.webp", "out.gif")
+    first.save(tmp_path / "in.webp", save_all=True, append_images=[second], duration=100)
+    if int(re.search(rb"libavcodec\.so\.(\d+)", CLIENT.read_bytes())[1]) < 63:  # FFmpeg 9
+        assert "animated WebP" in refusal(tmp_path, "in.webp", "out.gif")
+        return
+    daemon.client("upscale", tmp_path / "in.webp", tmp_path / "out.gif")
+    assert difference(shown(tmp_path / "out.gif", 1, 1)[:, 0, 0], [(255, 0, 0), (0, 0, 255)]) < 3
 
 
 def test_a_tiff_with_jpeg_compression_is_refused_by_name(tmp_path):

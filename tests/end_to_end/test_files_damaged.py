@@ -123,10 +123,14 @@ def test_frames_after_damage_are_kept_too(daemon, tmp_path):
 def test_a_gif_is_truncated_only_if_a_frame_is_cut(daemon, tmp_path):
     source, output = clip(tmp_path / "in.gif"), tmp_path / "out.mp4"
     whole = source.read_bytes()
-    for data, status, frames in ((whole + b"junk", 0, 5), (whole[:-1], 0, 5), (whole[:-20], 1, 4)):
+    for data, status, frames in (
+        (whole + b"junk", 0, [5]),
+        (whole[:-1], 0, [5]),
+        (whole[:-20], 1, [4, 5]),
+    ):
         source.write_bytes(data)
         daemon.client("upscale", source, output, "-y", status=status)
-        assert len(frame_times(output)) == frames
+        assert len(frame_times(output)) in frames  # newer FFmpegs show what there is of a cut frame
 
 
 def test_a_truncated_jpeg_is_not_passed_off_as_whole(daemon, tmp_path):

@@ -80,11 +80,12 @@ def test_untagged_video_gets_the_matrix_that_players_assumed(daemon, tmp_path, s
     assert video_stream(tmp_path / "out.mp4").get("color_space") == matrix
 
 
-@pytest.mark.parametrize("name", ["out.mpg", "out.vob", "out.ogv"])
-def test_a_codec_without_colour_tags_gets_the_colours_that_players_assume(daemon, tmp_path, name):
+@pytest.mark.parametrize("how", ["out.mpg", "out.vob", "out.ogv", "out.webm --codec vp8"])
+def test_a_codec_without_colour_tags_gets_the_colours_that_players_assume(daemon, tmp_path, how):
+    name, *options = how.split()
     tags = ("-colorspace", "bt709", "-color_range", "pc")
     source = clip(tmp_path / "in.mkv", *tags, *LOSSLESS, pattern="smptebars=64x48", seconds=0.04)
-    daemon.client("upscale", source, tmp_path / name)
+    daemon.client("upscale", source, tmp_path / name, *options)
     assert difference(shown(tmp_path / name, 8, 6), shown(source, 8, 6)) < 3
 
 

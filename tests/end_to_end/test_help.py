@@ -11,7 +11,9 @@ from programs import CLIENT, DAEMON, run
 )
 def test_every_command_has_an_example_whose_flags_it_takes(program, known):
     overview = run(program, "--help").stdout
-    commands = re.findall(r"^  (\S+)", overview.split("Subcommands:\n")[1].split("\n\n")[0], re.M)
+    commands = re.findall(
+        r"^  (\S+)", re.split("(?i)subcommands:\n", overview)[1].split("\n\n")[0], re.M
+    )
     assert known <= set(commands)
     for command in commands:
         options, *examples = re.split(r"\nExamples?:", run(program, command, "--help").stdout)

@@ -68,8 +68,7 @@ class Conversation {
     return true;
   }
 
-  // An mpv without Lua goes ahead without the script.
-  bool scriptless() const { return script_.has_tried_a_file() && !heard_; }
+  bool heard() const { return heard_; }
   bool passed_over() const { return passed_over_; }
   // The first refusal that kept an input that the user named from being played at all.
   const std::string& failure() const { return failure_; }
@@ -136,12 +135,13 @@ std::optional<std::string> play_by_script(const std::vector<std::string>& inputs
     if (const std::string broken = server.failure(); !broken.empty()) {
       throw std::runtime_error(broken);
     }
-    if (conversation.scriptless()) return std::nullopt;
+    if (script.has_tried_a_file() && !conversation.heard()) return std::nullopt;
   }
   constexpr int some_not_played = 3;
   const std::string players_failure = player.wait(conversation.passed_over() ? some_not_played : 0);
   if (!conversation.failure().empty()) return conversation.failure();
   if (!players_failure.empty()) throw std::runtime_error(players_failure);
+  if (!conversation.heard() && !interrupted()) return std::nullopt;
   return "";
 }
 
@@ -150,7 +150,7 @@ std::optional<std::string> play_by_script(const std::vector<std::string>& inputs
 std::string play_in_mpv(const std::vector<std::string>& inputs, const PlayerChoice& choice,
                         Upscaling& upscaling) {
   if (const auto failure = play_by_script(inputs, choice, upscaling)) return *failure;
-  upscaling.note("this mpv has no Lua, so it gets a pipe, and seeks only in what it has read");
+  upscaling.note("this mpv runs no Lua, so it gets a pipe, and seeks only in what it has read");
   return play_through_pipe(inputs, choice, upscaling);
 }
 

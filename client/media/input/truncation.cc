@@ -95,12 +95,20 @@ bool ogg_cut(AVIOContext& file, LastPacket last) {
   return overruns(file, last.start, page) || !ended;
 }
 
-bool gif_cut(AVIOContext& file, LastPacket last) {
-  const auto ends_at = [&](std::int64_t position) {
-    return avio_seek(&file, position, SEEK_SET) >= 0 && avio_r8(&file) == ';';
+// An image or an extension is followed by blocks, each with its length, and the last of none.
+bool gif_cut(AVIOContext& file) {
+  bool in_blocks = false;
+  const auto palette = [](int flags) { return flags & 0x80 ? 6 << (flags & 7) : 0; };
+  const auto piece = [&](const Head& head) {
+    if (in_blocks) {
+      in_blocks = head[0] > 0;
+      return 1 + head[0];
+    }
+    if (has(head, 0, "GIF8")) return 13 + palette(head[10]);
+    in_blocks = head[0] == ',' || head[0] == '!';
+    return head[0] == ',' ? 11 + palette(head[9]) : in_blocks ? 2 : 0;
   };
-  const std::int64_t size = avio_size(&file);
-  return size > last.end && !ends_at(last.end) && !ends_at(size - 1);
+  return overruns(file, 0, piece) || in_blocks;
 }
 
 // A recording may stop at any packet, but not within one. libav's positions are a packet's start,
@@ -137,7 +145,7 @@ bool cut_short(const AVFormatContext& container, AVStream& video, LastPacket las
   if (is("asf")) return overruns(file, 0, asf_object);
   if (is("avi")) return overruns(file, 0, avi_chunk);
   if (is("flv")) return overruns(file, last.start - flv_back_pointer, flv_tag);
-  if (is("gif")) return gif_cut(file, last);
+  if (is("gif")) return gif_cut(file);
   if (is("mov")) return overruns(file, 0, mp4_box) || index_overruns(file, video);
   if (is("mpeg")) return overruns(file, last.start, mpeg_packet);
   if (is("mpegts")) return transport_stream_cut(container, last);

@@ -63,9 +63,10 @@ PixelFormat without_palette(const AVFrame& frame, bool still) {
 
 PixelFormat working_format(const PixelFormat& stored, AVColorSpace matrix_for_rgb) {
   const int planes = stored.alpha() ? 4 : stored.grey() ? 1 : 3;
-  // At 16 bits, the trip to YUV and back changes no 8-bit colour.
+  // At 16 bits, the trip to YUV and back changes no 8-bit colour. At full range it would from
+  // FFmpeg 8 on, which takes white for 65535 on the way there and for 65280 on the way back.
   if (stored.rgb()) {
-    return {planar_layout(planes, 16), AVCOL_RANGE_JPEG, matrix_for_rgb, AVCHROMA_LOC_LEFT};
+    return {planar_layout(planes, 16), AVCOL_RANGE_MPEG, matrix_for_rgb, AVCHROMA_LOC_LEFT};
   }
   // 4:1:1, 4:1:0 and 4:4:0, which the daemon does not take, become 4:4:4.
   const bool halved = stored.details().log2_chroma_w == 1;

@@ -150,10 +150,13 @@ PixelFormat choose_format(const AVCodec& codec, const VideoInfo& video, const Mu
   }
 
   if (format.rgb()) return {format.layout, AVCOL_RANGE_JPEG, AVCOL_SPC_RGB};
-  // JPEG and WebP have no tags: each has one meaning. So has a grey picture.
+  // JPEG, WebP and VP8 have no tags: each has one meaning. So has a grey picture.
   if (codec.id == AV_CODEC_ID_MJPEG || codec.id == AV_CODEC_ID_WEBP) {
     const AVColorRange range = codec.id == AV_CODEC_ID_MJPEG ? AVCOL_RANGE_JPEG : AVCOL_RANGE_MPEG;
     return {format.layout, range, AVCOL_SPC_BT470BG, AVCHROMA_LOC_CENTER};
+  }
+  if (codec.id == AV_CODEC_ID_VP8) {
+    return {format.layout, AVCOL_RANGE_MPEG, AVCOL_SPC_BT470BG, format.siting};
   }
   // These cannot name their matrix, so it has to be the one that players guess from the size.
   if (among(avcodec_get_name(codec.id), "mpeg1video,theora")) {

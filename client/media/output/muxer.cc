@@ -97,6 +97,9 @@ bool Muxer::takes(const AVCodecParameters& track) const {
   const bool sound = track.codec_type == AVMEDIA_TYPE_AUDIO;
   if (is("mov") && sound && av_codec_get_tag(mov_tags.data(), track.codec_id) == 0) return false;
   if (is("matroska") && track.codec_id == AV_CODEC_ID_ADPCM_SWF) return false;
+  // From FFmpeg 6 on it writes this, which few players read.
+  if (is("mp4") && std::string_view(avcodec_get_name(track.codec_id)).starts_with("pcm_"))
+    return false;
   // What libav says that a container takes and what it will write differ, so try it.
   const std::unique_ptr<AVFormatContext, Close> probe(make_container(format));
   AVStream* stream = allocated(avformat_new_stream(probe.get(), nullptr));
