@@ -131,6 +131,10 @@ const AVCodec& choose_encoder(const EncoderChoice& choice, const VideoInfo& vide
     const AVCodec* codec = avcodec_find_encoder_by_name(preferred);
     if (codec && takes(codec->id)) return *codec;
   }
+  if (!avcodec_find_encoder(usual)) {
+    throw std::invalid_argument(fmt::format(
+        "this libav has no encoder for {}; write another kind of file", avcodec_get_name(usual)));
+  }
   return named_encoder(avcodec_get_name(usual));
 }
 
