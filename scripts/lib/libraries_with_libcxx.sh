@@ -7,7 +7,7 @@ source scripts/lib/debian_source.sh
 # need_libraries_with_libcxx FOLDER: builds Debian's again with $CXX and $CXXFLAGS,
 # unoptimised, and installs them in FOLDER.
 need_libraries_with_libcxx() {
-  local folder=$1 library packages=(abseil re2 protobuf grpc fmtlib spdlog catch2)
+  local folder=$1 library packages=(abseil re2 protobuf grpc fmtlib spdlog tomlplusplus catch2)
   local -x CXXFLAGS="$CXXFLAGS -Wno-missing-template-arg-list-after-template-kw"
   need_source "$folder" "${packages[@]}"
   need_packages make python3-six unicode-data

@@ -19,6 +19,7 @@ SLOWEST_SEEK_S = 0.5
 MOST_DRIFT_S = 0.04
 MOST_GROWTH = 1.05
 HOUR_S = 3600
+WATCHED_S = 4
 MINUTE_FRAMES = 60 * FPS
 
 
@@ -77,15 +78,14 @@ def resident_mb(process):
     )
 
 
-def hour_holds(daemon, folder, watched_s):
-    """Watches for `watched_s` after each seek."""
+def hour_holds(daemon, folder):
     film, dice = write_film(folder, 960, 540, HOUR_S // 60), random.Random(2)
     memory, drift, stalls = [], [], 0
     with watch(daemon, folder, film, options=()) as mpv:
         for _ in range(100):
-            number = dice.randrange(int(HOUR_S - watched_s - 10) * FPS)
+            number = dice.randrange(int(HOUR_S - WATCHED_S - 10) * FPS)
             seek_s(mpv, number)
-            while (at := mpv["time-pos"] - number / FPS) < watched_s:
+            while (at := mpv["time-pos"] - number / FPS) < WATCHED_S:
                 time.sleep(0.1)
                 if at > 0.2:
                     drift.append(abs(mpv["avsync"]))
@@ -93,7 +93,7 @@ def hour_holds(daemon, folder, watched_s):
             memory.append(resident_mb(mpv.process))
         summary = json.loads(mpv.quit()[0])
     early, late = np.median(memory[10:30]), np.median(memory[-20:])
-    print(f"\nAn hour of 540p, with {watched_s:g} s watched after each of 100 seeks:")
+    print(f"\nAn hour of 540p, with {WATCHED_S:g} s watched after each of 100 seeks:")
     print(f"client {early:.1f} MB after seeks 11 to 30, {late:.1f} MB after the last 20,", end=" ")
     print(f"at most {max(memory):.1f} MB; sound at most {1000 * max(drift):.1f} ms off")
     print(f"stalled for {stalls / 10:.1f} s; frames by exit {summary['frames_by_exit']},", end=" ")
@@ -101,16 +101,25 @@ def hour_holds(daemon, folder, watched_s):
     return late / early <= MOST_GROWTH and max(drift) <= MOST_DRIFT_S
 
 
+def play_through_holds(daemon, folder):
+    """Every frame of an hour, small and fast."""
+    memory, options = [], ("--speed=30", "--keep-open")
+    with watch(daemon, folder, write_film(folder, 160, 96, HOUR_S // 60), options=options) as mpv:
+        for at in (HOUR_S / 10, HOUR_S - 10):
+            while mpv["time-pos"] < at:
+                time.sleep(0.1)
+            memory.append(resident_mb(mpv.process))
+    print(f"\nAn hour of 96p, played through: client {memory[0]:.1f} MB, then {memory[1]:.1f} MB")
+    return memory[1] / memory[0] <= MOST_GROWTH
+
+
 def main():
+    parts = {"seeks": seeks_hold, "hour": hour_holds, "through": play_through_holds}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", choices=("seeks", "hour"))
-    parser.add_argument("--watched-s", type=float, default=36, help="after each of the 100 seeks")
-    options = parser.parse_args()
+    parser.add_argument("--only", choices=parts)
+    only = parser.parse_args().only
     with tempfile.TemporaryDirectory() as name, Daemon(Path(name)) as daemon:
-        held = [
-            options.only == "hour" or seeks_hold(daemon, Path(name)),
-            options.only == "seeks" or hour_holds(daemon, Path(name), options.watched_s),
-        ]
+        held = [parts[part](daemon, Path(name)) for part in ([only] if only else parts)]
     sys.exit(0 if all(held) else "a target was missed")
 
 
