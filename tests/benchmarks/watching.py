@@ -20,20 +20,19 @@ MOST_DRIFT_S = 0.04
 MOST_GROWTH = 1.05
 HOUR_S = 3600
 WATCHED_S = 4
-MINUTE_FRAMES = 60 * FPS
 
 
 def write_film(folder, width, height, minutes):
-    """Real footage with grain, and the frame's number in its minute along the top. x264 puts key
-    frames 10 s apart."""
+    """Real footage with grain, and the frame's number along the top: ten seconds with one key
+    frame, x264's longest by default, over and over."""
     footage = ("-stream_loop", -1, "-i", SAMPLES / "cockatoo.mp4")
     numbers = ("-f", "lavfi", "-i", numbered(f"{width}x{height // 8}"))
     chain = f"[0:v]scale={width}:{height},setsar=1,fps={FPS},noise=alls=6:allf=t[v];[v][1]overlay"
-    coding = ("-preset", "veryfast", "-sc_threshold", 0, "-pix_fmt", "yuv420p", "-t", 60)
-    minute, film = folder / "minute.mp4", folder / f"{height}p.mkv"
-    ffmpeg(*footage, *numbers, "-filter_complex", chain, "-an", *coding, "-y", minute)
+    coding = ("-preset", "veryfast", "-sc_threshold", 0, "-pix_fmt", "yuv420p", "-t", 10)
+    piece, film = folder / "piece.mp4", folder / f"{height}p.mkv"
+    ffmpeg(*footage, *numbers, "-filter_complex", chain, "-an", *coding, "-y", piece)
     sound = ("-f", "lavfi", "-t", 60 * minutes, "-i", BEEPS)
-    repeated = ("-stream_loop", minutes - 1, "-i", minute)
+    repeated = ("-stream_loop", 6 * minutes - 1, "-i", piece)
     ffmpeg(*repeated, *sound, "-c:v", "copy", "-c:a", "flac", "-y", film)
     return film
 
@@ -44,7 +43,7 @@ def seek_s(mpv, number):
     mpv.seek(number / FPS)
     taken = time.perf_counter() - began
     if mpv["pause"]:
-        assert mpv.shows(strip=1 / 8)[0] == number % MINUTE_FRAMES
+        assert mpv.shows(strip=1 / 8)[0] == number % (10 * FPS)
     return taken
 
 
@@ -52,7 +51,7 @@ def seeks_s(mpv, paused):
     mpv["pause"] = paused
     dice = random.Random(1)
     return [
-        (time.sleep(0.5), seek_s(mpv, dice.randrange(MINUTE_FRAMES - 5 * FPS)))[1]
+        (time.sleep(0.5), seek_s(mpv, dice.randrange(55 * FPS)))[1]
         for _ in range(20)
     ]
 

@@ -220,9 +220,11 @@ def test_the_player_is_mpv_or_ffplay_or_the_one_named(players, tmp_path):
         assert players.words(name)[-2:] == ["--one word", "-"]
     assert {source.name, "-autoexit"} <= set(players.words("ffplay"))
 
-    players.install("mpv", script="")
+    # This one runs no script, so it is started again with the pipe.
+    players.install("mpv")
     assert json.loads(players.play(source, "--json").stdout)["player"] == "mpv"
-    assert players.words("mpv")[-2:] == ["--", str(source)]
+    assert players.words("mpv")[-2:] == [f"--force-media-title={source.name}", "-"]
+    assert frame_times(players.recording) == frame_times(source)
 
 
 def test_several_inputs_get_a_player_each(players, tmp_path):

@@ -106,6 +106,7 @@ class Mpv:
 
     def picture(self):
         path = self.folder / "shot.png"
+        self["screenshot-png-compression"] = 0
         self("screenshot-to-file", str(path), "video")
         return Image.open(path).copy()
 
