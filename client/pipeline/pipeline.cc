@@ -25,7 +25,7 @@ void send_all(Source& source, const Planes& planes, FrameStream& stream, InFligh
   Seconds patience = Seconds::max();  // the first frame has no picture before it to repeat
   int skipped = 0;
   std::optional<Seconds> first_time;
-  while (!viewer || !viewer->moved_on()) {
+  while (!viewer || !(viewer->left() || viewer->pace_changed())) {
     const Instant since = steady_clock::now();
     std::optional<Source::Item> item = source.next();
     if (!item) return;
@@ -70,11 +70,13 @@ void receive_all(InFlight& in_flight, FrameStream& stream) {
   }
 }
 
-void write_all(InFlight& in_flight, Planes& planes, Sink& sink, AVRational time_base,
-               const FrameObserver& observe) {
+// False if the viewer left first.
+bool write_all(InFlight& in_flight, Planes& planes, Sink& sink, AVRational time_base,
+               const FrameObserver& observe, const Viewer* viewer) {
   std::string picture;
   std::int64_t first_pts = INT64_MAX;
   while (std::optional<InFlight::Entry> entry = in_flight.pop()) {
+    if (viewer && viewer->left()) return false;
     auto& [item, trip, reply] = *entry;
     if (const Packet* packet = std::get_if<Packet>(&item)) {
       sink.write(*packet);
@@ -89,6 +91,7 @@ void write_all(InFlight& in_flight, Planes& planes, Sink& sink, AVRational time_
     first_pts = std::min(first_pts, sent.pts);
     observe(reply, trip, (sent.pts + duration_of(sent) - first_pts) * av_q2d(time_base));
   }
+  return true;
 }
 
 // Runs `work` on a new thread, and then `afterwards`, whether or not it threw.
@@ -125,7 +128,11 @@ void run_pipeline(Source& source, FrameStream& stream, const v1::StreamSettings&
         start([&] { send_all(source, planes, stream, in_flight, settings, keeps_alpha, viewer); },
               [&] { in_flight.end(); });
     receiver = start([&] { receive_all(in_flight, stream); }, [&] { in_flight.abandon(); });
-    write_all(in_flight, planes, sink, source.video().time_base, observe);
+    if (!write_all(in_flight, planes, sink, source.video().time_base, observe, viewer)) {
+      in_flight.abandon();
+      stream.cancel();
+      return;
+    }
     receiver.get();
   } catch (...) {
     // The other threads may be waiting on any of the three, and the futures wait for the threads.

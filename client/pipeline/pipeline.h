@@ -17,7 +17,9 @@ using FrameObserver =
 struct Viewer {
   double speed = 1;
   // Asked between frames. If it says so, the pipeline ends early, and may be run again from there.
-  std::function<bool()> moved_on;
+  std::function<bool()> pace_changed;
+  // Likewise, but the frames that are in flight are given up.
+  std::function<bool()> left;
 };
 
 // Runs all of `source` through the daemon into `sink`. One thread decodes and sends, one receives,

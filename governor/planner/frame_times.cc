@@ -30,6 +30,12 @@ FrameTimes::FrameTimes(const Job& job)
   }
 }
 
+void FrameTimes::inherit(const FrameTimes& earlier) {
+  at_top_ = earlier.at_top_;
+  host_time_ = earlier.host_time_;
+  inherited_ = earlier.known();
+}
+
 void FrameTimes::add(int exit, Seconds at_top, Seconds host_time) {
   const double ratio = std::max(at_top, Seconds(1e-9)) / at_top_[exit - 1];
   frames_in_a_row_ = exit == last_exit_ ? frames_in_a_row_ + 1 : 1;

@@ -14,8 +14,12 @@ class FrameTimes {
   // `at_top` is the kernels' time, scaled to the top clock.
   void add(int exit, Seconds at_top, Seconds host_time);
 
+  // Begins with the times of another stream of the same work.
+  void inherit(const FrameTimes& earlier);
+
   int frames() const { return frames_; }
-  // Before the first frame these are right only in proportion to one another.
+  bool known() const { return inherited_ || frames_ > 0; }
+  // Until they are known these are right only in proportion to one another.
   const std::vector<Seconds>& at_top() const { return at_top_; }
   Seconds host_time() const { return host_time_; }
   // The relative deviation from frame to frame.
@@ -29,6 +33,7 @@ class FrameTimes {
   Seconds host_time_{};
   double variance_;
   int frames_ = 0;
+  bool inherited_ = false;
   int last_exit_ = 0;
   bool came_down_ = false;   // to that exit
   int frames_in_a_row_ = 0;  // at that exit

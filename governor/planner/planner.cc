@@ -44,7 +44,9 @@ Plan Planner::begin_frame(const Job& job, const Conditions& conditions, Seconds 
                           Seconds waited) {
   const auto means = means_for(job, conditions.reading);
   clocks_ = means.clocks;
-  StreamPlanner& stream = streams_.try_emplace(job.stream, job).first->second;
+  const auto [entry, is_new] = streams_.try_emplace(job.stream, job);
+  StreamPlanner& stream = entry->second;
+  if (is_new && last_ended_) stream.follow(*last_ended_);
   return explained(stream.begin_frame(means, now, waited), conditions.reading);
 }
 
@@ -53,6 +55,10 @@ void Planner::end_frame(const Job& job, const FrameOutcome& outcome, Seconds now
   load_seconds_ += load_seconds(outcome, clocks_);
   const auto found = streams_.find(job.stream);
   if (found != streams_.end()) found->second.end_frame(outcome, clocks_);
+}
+
+void Planner::end_stream(std::uint64_t stream) {
+  if (auto ended = streams_.extract(stream)) last_ended_ = std::move(ended.mapped());
 }
 
 // A sensor that was being relied on has failed.

@@ -20,7 +20,7 @@ class Planner final : public Policy {
   Plan begin_frame(const Job& job, const Conditions& conditions, Seconds now,
                    Seconds waited) override;
   void end_frame(const Job& job, const FrameOutcome& outcome, Seconds now) override;
-  void end_stream(std::uint64_t stream) override { streams_.erase(stream); }
+  void end_stream(std::uint64_t stream) override;
   std::optional<Outlook> outlook() const override { return heat_.outlook(); }
 
  private:
@@ -36,6 +36,7 @@ class Planner final : public Policy {
   ClockResponse clock_response_;
   Clocks clocks_;  // of the latest frame
   std::map<std::uint64_t, StreamPlanner> streams_;
+  std::optional<StreamPlanner> last_ended_;
   Seconds sampled_at_{};
   double load_seconds_ = 0;  // since then
 };

@@ -44,6 +44,12 @@ double load_seconds(const FrameOutcome& outcome, const Clocks& clocks) {
   return outcome.integral(load_at) + host_load * outcome.host_time.count();
 }
 
+void StreamPlanner::follow(const StreamPlanner& earlier) {
+  if (job_.live() && job_.pixels == earlier.job_.pixels && job_.exits == earlier.job_.exits) {
+    times_.inherit(earlier.times_);
+  }
+}
+
 Plan StreamPlanner::begin_frame(const Means& means, Seconds now, Seconds waited) {
   const Clocks& clocks = means.clocks;
   const Seconds since_last = now - std::exchange(last_start_, now);
@@ -88,7 +94,7 @@ Seconds StreamPlanner::time_allowed() const {
 
 int StreamPlanner::deepest_in_time(const Clocks& clocks, Seconds wait) const {
   int exit = job_.deepest_exit();
-  if (!job_.deadline() || times_.frames() == 0) return exit;
+  if (!job_.deadline() || !times_.known()) return exit;
   const Seconds time = time_allowed() * (1 - reserve_) - wait - times_.host_time();
   for (; exit > 1; --exit) {
     const double spare = (exit > exit_ ? deviations_to_rise : deviations_to_stay) * times_.spread();

@@ -28,6 +28,10 @@ class StreamPlanner {
 
   explicit StreamPlanner(Job job) : job_(std::move(job)), times_(job_) {}
 
+  // A player opens a stream for each seek, and its viewer waits for the first frame. So if the work
+  // is the same as the earlier stream's, that frame is planned by its times.
+  void follow(const StreamPlanner& earlier);
+
   // The plan's reason says only what decided the exit.
   Plan begin_frame(const Means& means, Seconds now, Seconds waited);
   void end_frame(const FrameOutcome& outcome, const Clocks& clocks);

@@ -50,10 +50,7 @@ def seek_s(mpv, number):
 def seeks_s(mpv, paused):
     mpv["pause"] = paused
     dice = random.Random(1)
-    return [
-        (time.sleep(0.5), seek_s(mpv, dice.randrange(55 * FPS)))[1]
-        for _ in range(20)
-    ]
+    return [(time.sleep(0.5), seek_s(mpv, dice.randrange(55 * FPS)))[1] for _ in range(20)]
 
 
 def seeks_hold(daemon, folder):

@@ -24,6 +24,19 @@ TEST_CASE("with no sensor or clock, the exit alone holds the deadline") {
   CHECK(rig.run(60, {})[0].exit == 4);
 }
 
+TEST_CASE("a live stream begins at the exit that the last one of its size could hold") {
+  Rig rig;
+  rig.slowdown = 6;
+  CHECK(rig.run(2, {})[0].exit == 2);
+  rig.planner.end_stream(0);
+  Job larger = rig.job;
+  larger.pixels = 2;
+  larger.stream = 7;
+  CHECK(rig.frame(larger, {}).exit == 4);
+  rig.job.stream = 8;
+  CHECK(rig.frame(rig.job, {}).exit == 2);
+}
+
 TEST_CASE("the OS's cap bounds the clock, and so the exit") {
   Rig rig({.clocks_mhz = {clocks_mhz.begin(), clocks_mhz.end()}});
   CHECK(rig.run(2, {})[0].gpu_mhz == 600);

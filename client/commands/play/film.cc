@@ -198,9 +198,8 @@ void Film::stream_to(Handover& player, std::optional<std::int64_t> from_us) {
   // The daemon plans for one frame rate, so each speed is a stream of its own.
   for (bool new_speed = true; std::exchange(new_speed, false);) {
     Viewer viewer{.speed = viewing_.speed};
-    viewer.moved_on = [&] {
-      return player.closed() || (new_speed = viewing_.speed != viewer.speed);
-    };
+    viewer.pace_changed = [&] { return new_speed = viewing_.speed != viewer.speed; };
+    viewer.left = [&] { return player.closed(); };
     upscaling_.stream(source_, settings_, sink, &viewer);
   }
   upscaling_.finish(sink);

@@ -43,7 +43,9 @@ void Interleaver::hold(Read read) {
   const std::int64_t stamp = packet.dts != AV_NOPTS_VALUE ? packet.dts : packet.pts;
   if (stamp != AV_NOPTS_VALUE) latest_us_ = av_rescale_q(stamp, stream.time_base, microseconds);
   bytes_ += packet.size;
-  tracks_[stream.index].push_back({std::move(read), latest_us_});
+  // A player fills its sound card before it starts, and should not wait for frames to get that far.
+  const std::int64_t lead_us = stream.codecpar->codec_type == AVMEDIA_TYPE_AUDIO ? 200'000 : 0;
+  tracks_[stream.index].push_back({std::move(read), latest_us_ - lead_us});
 }
 
 std::deque<Interleaver::Held>* Interleaver::earliest() {
