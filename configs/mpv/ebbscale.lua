@@ -70,7 +70,8 @@ mp.register_script_message("serve", function(url, its_kind)
         ["demuxer-mkv-probe-start-time"] = "no",
         ["demuxer-mkv-probe-video-duration"] = "no",
         ["demuxer-mkv-subtitle-preroll-secs"] = "0",
-        ["hr-seek-demuxer-offset"] = "0.011", -- or it takes a cue just after the frame it seeks
+        -- The client's sound_run_up_us, and a little, or it takes a cue just after the frame it seeks.
+        ["hr-seek-demuxer-offset"] = "0.111",
         ["network-timeout"] = "0", -- a live source may be silent for long
     })
     if mp.get_property("options/vid") ~= "no" then set_for_this_file({ vid = "1" }) end
@@ -157,6 +158,11 @@ mp.add_key_binding("c", "flip", function()
         set_for_this_file({ geometry = ("%dx%d"):format(width, height) })
     end
     local ours = mp.get_property_number("vid") == original
+    local position = mp.get_property_number("time-pos")
     mp.set_property_number("vid", ours and 1 or original)
+    if ours and position and kind == "seekable" then
+        selected = selected_tracks()
+        mp.commandv("seek", position, "absolute+exact")
+    end
     mp.osd_message(ours and "ebbscale" or "Original")
 end)

@@ -1,6 +1,7 @@
 """`ebbscale play` in a real mpv: seeking, tracks, speed and the original."""
 
 import json
+import re
 import time
 
 import numpy as np
@@ -34,11 +35,11 @@ def test_seeks_both_ways_land_on_the_right_frame(daemon, short_folder, tmp_path,
         assert mpv.shows() == (0, DOUBLED)
         assert mpv["duration"] == pytest.approx(30, abs=0.1)
         begins = mpv["time-pos"]
-        for number in (511, 199, 200, 201, 749, 0, 59, 333, 333, 1):
+        for number in (511, 199, 200, 201, 749, 0, 59, 333, 333, 1, 2, 3, 4):
             mpv.seek(begins + number / FPS)
             assert mpv.shows() == (number, DOUBLED)
         mpv.restarting("frame-back-step")
-        assert mpv.shows() == (0, DOUBLED)
+        assert mpv.shows() == (3, DOUBLED)
         summary = json.loads(mpv.quit()[0])
     assert (mpv.process.returncode, summary["damage"], summary["width"]) == (0, None, DOUBLED)
 
@@ -72,6 +73,16 @@ def test_the_sound_is_in_step_after_each_seek(daemon, short_folder, tmp_path, na
             assert beeps == pytest.approx(beeps.round(), abs=0.015)
             mpv.seek(0, "relative+exact")
             assert mpv.shows()[0] / FPS == pytest.approx(mpv["time-pos"] - begins, abs=0.002)
+
+
+def test_the_sound_begins_with_the_picture_within_a_long_packet(daemon, short_folder, tmp_path):
+    source, heard = film(tmp_path / "in.mkv", "-c:a", "flac"), short_folder / "heard"
+    with watch(daemon, short_folder, source, options=("--pause", listening(heard))) as mpv:
+        mpv.seek(13.84)  # its packet has 13.824 to 13.92
+        mpv["pause"] = False
+        mpv.until(lambda: mpv["time-pos"] > 14.2)
+    times = np.array(re.findall(r"pts_time:(\S+)", heard.read_text()), float)
+    assert times[times > 10].min() < 13.85
 
 
 def write_lines(path):

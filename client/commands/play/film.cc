@@ -89,7 +89,10 @@ Film::Film(const std::string& input, Upscaling& upscaling, const Viewing& viewin
       "the player");
   Sink sink(source_, "stream.mkv", file, encoding());
   settings_ = upscaling.begin(source_, sink);
-  if (source_.input().seekable()) map_.emplace(header_, source_.last_us());
+  // An exact seek has the frames upscaled from the cue before it, so cues are close. But without
+  // our script, mpv takes one that is up to 5 ms after the frame that it seeks.
+  const int cue_step_ms = viewing_.plain_player ? 50 : 25;
+  if (source_.input().seekable()) map_.emplace(header_, source_.last_us(), cue_step_ms);
 }
 
 EncoderChoice Film::encoding() const {
@@ -132,8 +135,11 @@ std::shared_ptr<Film::Body> Film::body_at(std::int64_t offset) {
   if (moved_to_us_ && (offset == highest_part_ || offset == highest_part_ - 1)) {
     return make(zero.substr(0, highest_part_ - offset), moved_to_us_);
   }
-  const std::optional<std::int64_t> from_us = map_->time_us_at(offset);
+  std::optional<std::int64_t> from_us = map_->time_us_at(offset);
   if (!from_us) return nullptr;
+  // mpv drops the sound from before its cue. So our script has it take an earlier one, and the
+  // picture begins that much later.
+  if (!viewing_.plain_player && *from_us > 0) *from_us += sound_run_up_us;
   // On a change of track, mpv goes back a second and drops packets until their offsets have passed
   // those that it has. In a lower part they never would, so it is sent on to a higher one.
   if (viewing_.plain_player && offset < highest_part_) {

@@ -36,7 +36,7 @@ Scan scan(Demuxer& input, std::int64_t time_us) {
                                   : has_dts ? in_us(packet.dts) + reordering_us
                                             : time_us;
     if (packet.stream_index != video) {
-      if (shown_us + in_us(packet.duration) < time_us) continue;
+      if (shown_us + in_us(packet.duration) < time_us - sound_run_up_us) continue;
     } else if ((packet.flags & AV_PKT_FLAG_KEY) && (has_pts || has_dts) && shown_us <= time_us) {
       std::erase_if(found.needed,
                     [&](const Read& earlier) { return earlier.packet->stream_index == video; });

@@ -171,7 +171,8 @@ void Source::keep(Packet packet) {
   };
   if (time_us(packet->pts) >= end_us_.value_or(INT64_MAX)) {
     unfinished_.erase(packet->stream_index);
-  } else if (time_us(packet->pts + packet->duration) >= start_us_) {
+  } else if (time_us(packet->pts + packet->duration) + (options_.seeking ? sound_run_up_us : 0) >=
+             start_us_) {
     ready_.emplace_back(std::move(packet));
   }
 }

@@ -6,8 +6,6 @@
 namespace ebbscale::client {
 namespace {
 
-// An exact seek has the frames upscaled from the cue before it, so cues are close.
-constexpr std::int64_t finest_step_ms = 50;
 constexpr std::int64_t most_cues = 1 << 18;
 // A part may outgrow its room. That is harmless unless a player then seeks to the very place where
 // it is reading, and this much room makes that too rare to matter.
@@ -43,7 +41,7 @@ std::string cue_point(std::int64_t time_ms, std::int64_t position) {
 
 }  // namespace
 
-SeekMap::SeekMap(std::string header, std::int64_t length_us)
+SeekMap::SeekMap(std::string header, std::int64_t length_us, std::int64_t finest_step_ms)
     : head_(std::move(header)),
       step_ms_(std::max(finest_step_ms, length_us / 1000 / most_cues + 1)),
       cues_(length_us / 1000 / step_ms_ + 1) {

@@ -21,8 +21,8 @@ class SeekMap {
  public:
   static constexpr std::int64_t size = std::int64_t{1} << 55;
 
-  // `header` is all that libav writes before its first cluster.
-  SeekMap(std::string header, std::int64_t length_us);
+  // `header` is all that libav writes before its first cluster. A long film has cues further apart.
+  SeekMap(std::string header, std::int64_t length_us, std::int64_t finest_step_ms);
 
   // The bytes before part 0.
   const std::string& head() const { return head_; }
