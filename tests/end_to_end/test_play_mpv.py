@@ -133,6 +133,7 @@ def test_one_key_flips_to_the_original_and_back(daemon, short_folder, half_minut
     with watch(daemon, short_folder, source) as mpv:
         mpv.seek(12.04)
         for width in (DOUBLED // 2, DOUBLED) * 2:
+            time.sleep(0.3)  # for that long after a seek, mpv puts off the next
             mpv("keypress", "c")
             mpv.until(lambda w: mpv["video-out-params/w"] == w and not mpv["seeking"], width)
             mpv.until(lambda w: mpv.shows()[1] == w, width)
