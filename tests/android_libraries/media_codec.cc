@@ -79,18 +79,18 @@ const AVCodec* avcodec_find_encoder_by_name(const char* name) {
   return name == our_name ? &ours.codec : REAL(avcodec_find_encoder_by_name)(name);
 }
 
-int avcodec_open2(AVCodecContext* context, const AVCodec* codec, AVDictionary** options) {
-  if (context->codec && is_ours(context)) {
+int avcodec_open2(AVCodecContext* avctx, const AVCodec* codec, AVDictionary** options) {
+  if (avctx->codec && is_ours(avctx)) {
     while (!binder_started || has_fault("hangs")) pause();
-    const bool planes = av_codec_is_encoder(context->codec) && context->pix_fmt != AV_PIX_FMT_NV12;
+    const bool planes = av_codec_is_encoder(avctx->codec) && avctx->pix_fmt != AV_PIX_FMT_NV12;
     if (planes || has_fault("refuses")) return AVERROR_EXTERNAL;
   }
-  return REAL(avcodec_open2)(context, codec, options);
+  return REAL(avcodec_open2)(avctx, codec, options);
 }
 
-int avcodec_receive_frame(AVCodecContext* context, AVFrame* frame) {
-  const int code = REAL(avcodec_receive_frame)(context, frame);
-  if (code < 0 || !is_ours(context)) return code;
+int avcodec_receive_frame(AVCodecContext* avctx, AVFrame* frame) {
+  const int code = REAL(avcodec_receive_frame)(avctx, frame);
+  if (code < 0 || !is_ours(avctx)) return code;
   AVFrame* bare = as_nv12(*frame);
   bare->colorspace = AVCOL_SPC_BT470BG;
   av_frame_unref(frame);
@@ -103,10 +103,10 @@ int avcodec_receive_frame(AVCodecContext* context, AVFrame* frame) {
   return code;
 }
 
-int avcodec_send_frame(AVCodecContext* context, const AVFrame* frame) {
-  if (!frame || !is_ours(context)) return REAL(avcodec_send_frame)(context, frame);
+int avcodec_send_frame(AVCodecContext* avctx, const AVFrame* frame) {
+  if (!frame || !is_ours(avctx)) return REAL(avcodec_send_frame)(avctx, frame);
   AVFrame* bare = as_nv12(*frame);
-  const int code = REAL(avcodec_send_frame)(context, bare);
+  const int code = REAL(avcodec_send_frame)(avctx, bare);
   av_frame_free(&bare);
   return code;
 }
