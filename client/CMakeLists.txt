@@ -3,10 +3,19 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(LIBAV REQUIRED IMPORTED_TARGET libavformat>=59.27 libavcodec libavfilter libavutil
                   libswscale)
 pkg_check_modules(MICROHTTPD REQUIRED IMPORTED_TARGET libmicrohttpd>=0.9.71)
+pkg_check_modules(GSTREAMER IMPORTED_TARGET gstreamer-video-1.0>=1.20)
 
-file(GLOB sources CONFIGURE_DEPENDS */*.cc */*/*.cc)
+add_subdirectory(lib)
+add_custom_target(libraries DEPENDS ebbscale_library)
+if(GSTREAMER_FOUND)
+  add_subdirectory(gstreamer)
+  add_dependencies(libraries gstebbscale)
+endif()
+
+file(GLOB sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" */*.cc */*/*.cc)
+list(FILTER sources EXCLUDE REGEX "^(lib|gstreamer)/")
 add_library(ebbscale_client STATIC ${sources})
-target_link_libraries(ebbscale_client PUBLIC ebbscale_proto fmt::fmt
+target_link_libraries(ebbscale_client PUBLIC ebbscale_streams fmt::fmt
                       PRIVATE PkgConfig::LIBAV PkgConfig::MICROHTTPD nlohmann_json::nlohmann_json)
 
 add_executable(ebbscale main.cc)

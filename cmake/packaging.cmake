@@ -2,6 +2,8 @@
 install(FILES proto/ebbscale.proto DESTINATION share/ebbscale)
 install(FILES configs/systemd/ebbscaled.service DESTINATION lib/systemd/system)
 install(FILES README.md CHANGELOG.md LICENSE cmake/debian/copyright DESTINATION share/doc/ebbscale)
+install(DIRECTORY client/lib/example DESTINATION share/doc/ebbscale/client/lib)
+install(FILES client/lib/ebbscale.h DESTINATION share/doc/ebbscale/client/lib)
 install(DIRECTORY docs DESTINATION share/doc/ebbscale)
 # The manual's links lead to these as they lie in the checkout.
 set(links "${PROJECT_BINARY_DIR}/manual-links")

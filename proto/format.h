@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
+#include <cstring>
 
 namespace ebbscale::proto {
 
@@ -17,6 +19,12 @@ struct Plane {
   int rows;
 
   std::size_t bytes() const { return row_bytes * rows; }
+  // Fills this plane of `frame` from rows that lie `stride` bytes apart.
+  void copy_into(std::uint8_t* frame, const std::uint8_t* from, std::ptrdiff_t stride) const {
+    for (int y = 0; y < rows; ++y) {
+      std::memcpy(frame + offset + y * row_bytes, from + y * stride, row_bytes);
+    }
+  }
 };
 
 struct FrameFormat {
@@ -26,6 +34,7 @@ struct FrameFormat {
   int bit_depth = 8;
   Siting across = Siting::first;
   Siting down = Siting::centre;
+  bool high_bits = layout == Layout::nv12;
 
   bool operator==(const FrameFormat&) const = default;
 
@@ -36,7 +45,7 @@ struct FrameFormat {
   int luma_samples() const { return width * height; }
   std::size_t sample_bytes() const { return bit_depth > 8 ? 2 : 1; }
   // The difference between neighbouring codes, as samples hold them: 64 in P010.
-  int code_step() const { return layout == Layout::nv12 && bit_depth > 8 ? 65536 >> bit_depth : 1; }
+  int code_step() const { return high_bits && bit_depth > 8 ? 65536 >> bit_depth : 1; }
   int max_code() const { return ((1 << bit_depth) - 1) * code_step(); }
 
   int plane_count() const { return layout == Layout::grey ? 1 : (layout == Layout::nv12 ? 2 : 3); }
@@ -51,8 +60,12 @@ struct FrameFormat {
     return last.offset + last.bytes();
   }
 
-  FrameFormat doubled() const { return {2 * width, 2 * height, layout, bit_depth, across, down}; }
-  FrameFormat luma_only() const { return {width, height, Layout::grey, bit_depth}; }
+  FrameFormat doubled() const {
+    return {2 * width, 2 * height, layout, bit_depth, across, down, high_bits};
+  }
+  FrameFormat luma_only() const {
+    return {width, height, Layout::grey, bit_depth, across, down, high_bits};
+  }
 };
 
 }  // namespace ebbscale::proto

@@ -16,6 +16,9 @@ inline void add_stream_options(CLI::App& command, StreamOptions& options) {
   command.add_option("--start", options.start, "Begin at this time: 90, 2.5 or 1:30")
       ->type_name("T");
   command.add_option("--duration", options.duration, "Stop after this much video")->type_name("T");
+  command.add_option("--transport", options.transport, "How pixels travel: auto, bytes or packed")
+      ->check(CLI::IsMember({"auto", "bytes", "packed"}).description(""))
+      ->type_name("HOW");
 }
 
 inline void add_upscale(CLI::App& app, SharedOptions& shared) {

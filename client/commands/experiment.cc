@@ -6,6 +6,7 @@
 
 #include "client/commands/runs_json.h"
 #include "client/media/input/source.h"
+#include "client/media/pack.h"
 #include "client/pipeline/planes.h"
 #include "client/report/report.h"
 #include "client/rpc/find_daemon.h"
@@ -65,7 +66,6 @@ v1::LoopRequest read_request(const ExperimentOptions& options) {
   constexpr int most_frames = 8;
   constexpr int frames_read = 120;
   Source source(options.input, {});
-  const Planes planes(source.video());
   v1::LoopRequest request;
   *request.mutable_settings() = stream_settings(source.video());
   request.mutable_settings()->set_live_fps(options.fps);
@@ -74,7 +74,7 @@ v1::LoopRequest read_request(const ExperimentOptions& options) {
   for (int seen = 0; const auto item = source.next();) {
     const Frame* frame = std::get_if<Frame>(&*item);
     if (!frame) continue;
-    planes.pack(**frame, *request.add_frames());
+    pack_planes(**frame, source.video().working.without_alpha().layout, *request.add_frames());
     const bool fits = request.ByteSizeLong() + 512 < proto::max_request_bytes;
     if (!fits || request.frames_size() > most_frames)
       request.mutable_frames()->DeleteSubrange(0, 1);

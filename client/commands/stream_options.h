@@ -13,6 +13,7 @@ struct StreamOptions {
   std::optional<double> deadline_ms;
   std::string start;
   std::string duration;
+  std::string transport = "auto";
 };
 
 }  // namespace ebbscale::client

@@ -29,6 +29,17 @@ std::int64_t parse_time_us(std::string_view flag, const std::string& text, std::
   return time_us;
 }
 
+v1::Transport wanted_transport(const StreamOptions& options, const Connection& connection) {
+  if (options.transport == "bytes") return v1::TRANSPORT_BYTES;
+  if (options.transport == "packed" || connection.through_adb()) return v1::TRANSPORT_PACKED_LUMA;
+  return v1::TRANSPORT_SHARED_MEMORY;
+}
+
+std::string_view name_of(v1::Transport transport) {
+  if (transport == v1::TRANSPORT_SHARED_MEMORY) return "shared";
+  return transport == v1::TRANSPORT_PACKED_LUMA ? "packed" : "bytes";
+}
+
 std::string rate_text(double mb_per_s) {
   return fmt::format("{:.{}f} MB/s", mb_per_s, mb_per_s < 1 ? 2 : mb_per_s < 100 ? 1 : 0);
 }
@@ -70,6 +81,7 @@ v1::StreamSettings Upscaling::begin(Source& source, Sink& sink) {
   settings.set_model(model.name());
   settings.set_exit(options_.exit);
   settings.set_deadline_ms(options_.deadline_ms.value_or(0));
+  settings.set_transport(transport_for(status, wanted_transport(options_, *connection_)));
   sink.begin();
   width_ = sink.video().codec().width;
   height_ = sink.video().codec().height;
@@ -89,7 +101,8 @@ void Upscaling::stream(Source& source, v1::StreamSettings settings, Sink& sink,
     const double fps = av_q2d(source.video().frame_rate) * (viewer ? viewer->speed : 1);
     settings.set_live_fps(std::clamp(fps, proto::least_live_fps, proto::most_live_fps));
   }
-  FrameStream frames(*connection_, settings);
+  FrameStream frames(connection_->channel(), settings);
+  transport_ = frames.transport();
   const std::optional<double> length_s = viewer ? std::nullopt : source.length_s();
   if (!bar_) bar_.emplace();
   const auto observe = [&](const v1::UpscaleReply& reply, const Trip& trip, double done_s) {
@@ -173,6 +186,7 @@ Json Upscaling::summary() const {
           {"elapsed_s", elapsed_s_},
           {"frames_per_s", frames_ / elapsed_s_},
           {"mean_gpu_ms", mean_ms(on_device_)},
+          {"transport", name_of(transport_)},
           {"mean_link_ms", mean_ms(link_.time())},
           {"link_mb_per_s", link_.mb_per_s()},
           {"slow_link",

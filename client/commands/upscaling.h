@@ -11,6 +11,7 @@
 #include "client/commands/shared_options.h"
 #include "client/commands/stream_options.h"
 #include "client/pipeline/pipeline.h"
+#include "client/rpc/connection.h"
 #include "client/rpc/destination.h"
 #include "client/terminal/progress.h"
 #include "proto/ebbscale.pb.h"
@@ -60,6 +61,7 @@ class Upscaling {
   std::string model_label_;
   int width_ = 0;
   int height_ = 0;
+  v1::Transport transport_ = v1::TRANSPORT_BYTES;
 
   std::string damage_;
   std::int64_t frames_ = 0;

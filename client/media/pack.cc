@@ -7,9 +7,12 @@ extern "C" {
 namespace ebbscale::client {
 
 void pack_planes(const AVFrame& frame, AVPixelFormat layout, std::string& pixels) {
-  const int size = av_image_get_buffer_size(layout, frame.width, frame.height, 1);
-  pixels.resize(size);
-  check(av_image_copy_to_buffer(reinterpret_cast<std::uint8_t*>(pixels.data()), size, frame.data,
+  pixels.resize(av_image_get_buffer_size(layout, frame.width, frame.height, 1));
+  pack_planes(frame, layout, {reinterpret_cast<std::uint8_t*>(pixels.data()), pixels.size()});
+}
+
+void pack_planes(const AVFrame& frame, AVPixelFormat layout, std::span<std::uint8_t> pixels) {
+  check(av_image_copy_to_buffer(pixels.data(), static_cast<int>(pixels.size()), frame.data,
                                 frame.linesize, layout, frame.width, frame.height, 1),
         "cannot pack a frame");
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string>
 
 #include "client/media/libav.h"
@@ -9,5 +10,6 @@ namespace ebbscale::client {
 // Copies planes to `pixels`, one after another and with rows unpadded. `layout` is the frame's
 // own, or one that has only its first planes.
 void pack_planes(const AVFrame& frame, AVPixelFormat layout, std::string& pixels);
+void pack_planes(const AVFrame& frame, AVPixelFormat layout, std::span<std::uint8_t> pixels);
 
 }  // namespace ebbscale::client

@@ -13,8 +13,7 @@ Instant now() { return std::chrono::steady_clock::now(); }
 
 }  // namespace
 
-std::optional<InFlight::Pushed> InFlight::push(Source::Item item, Instant due, Seconds patience,
-                                               std::int64_t bytes) {
+std::optional<InFlight::Pushed> InFlight::push(Source::Item item, Instant due, Seconds patience) {
   constexpr Seconds interrupt_check{0.1};
   std::unique_lock lock(mutex_);
   while (!abandoned_ && !interrupted() && now() < due && !(eager_ && unanswered_.empty())) {
@@ -30,14 +29,13 @@ std::optional<InFlight::Pushed> InFlight::push(Source::Item item, Instant due, S
   held = std::min(held, now() - due);
   if (abandoned_) return std::nullopt;
   Entry& entry = entries_.emplace_back(
-      Entry{std::move(item), {.due = due + held, .sent = now(), .bytes = bytes}});
-  if (const Frame* frame = std::get_if<Frame>(&entry.item)) {
+      Entry{std::move(item), {.due = due + held, .sent = now()}});
+  if (std::holds_alternative<Frame>(entry.item)) {
     ++frames_;
     if (entry.trip.sent - entry.trip.due > patience) {
       entry.trip.skipped = true;
       entry.reply.set_skipped(true);
       entry.reply.set_reason_code(v1::REASON_OVERDUE);
-      entry.reply.mutable_frame()->set_timestamp((*frame)->pts);
     } else {
       unanswered_.push_back(&entry);
     }
@@ -58,15 +56,17 @@ bool InFlight::await_reply() {
   return !abandoned_ && !unanswered_.empty();
 }
 
-void InFlight::answer(v1::UpscaleReply reply) {
+void InFlight::answer(Answer answer) {
+  auto& [reply, picture, link_bytes] = answer;
   const std::lock_guard lock(mutex_);
   Entry& entry = *unanswered_.front();
   unanswered_.pop_front();
   last_answer_ = entry.trip.received = now();
   entry.trip.in_daemon = Milliseconds(reply.total_ms());
   entry.trip.on_device = Milliseconds(reply.gpu_ms());
-  entry.trip.bytes += std::ssize(reply.frame().pixels());
+  entry.trip.bytes = static_cast<std::int64_t>(link_bytes);
   entry.trip.skipped = reply.skipped();
+  if (!reply.skipped()) entry.picture = std::move(picture);
   entry.reply = std::move(reply);
   changed_.notify_all();
 }

@@ -5,9 +5,9 @@
 #include <mutex>
 #include <optional>
 
+#include "client/lib/frame_stream.h"
 #include "client/media/input/source.h"
 #include "client/pipeline/link_meter.h"
-#include "proto/ebbscale.pb.h"
 #include "proto/limits.h"
 
 namespace ebbscale::client {
@@ -21,6 +21,7 @@ class InFlight {
     // A frame's only.
     Trip trip;
     v1::UpscaleReply reply;
+    Picture picture;  // none if the frame was skipped
   };
 
   struct Pushed {
@@ -35,13 +36,13 @@ class InFlight {
 
   // For the sender. Waits until `due` and for room. A frame that is then more than `patience` late
   // is entered as skipped, and must not be sent. Absent once abandoned.
-  std::optional<Pushed> push(Source::Item item, Instant due, Seconds patience, std::int64_t bytes);
+  std::optional<Pushed> push(Source::Item item, Instant due, Seconds patience);
   // Nothing more will be pushed.
   void end();
 
   // For the receiver. Waits until a reply is owed. False if none ever will be.
   bool await_reply();
-  void answer(v1::UpscaleReply reply);
+  void answer(Answer answer);
 
   // For the writer. Waits for the next item, and for its reply. Absent if that will never come.
   std::optional<Entry> pop();

@@ -13,12 +13,19 @@ namespace {
 
 constexpr Seconds sought_within{0.1}, until_idle{3600};
 
+// There is always a slot: `in_flight` has at most three, the writer two, and its sink one.
+bool send(const AVFrame& frame, v1::Frame message, const Planes& planes, FrameStream& stream) try {
+  planes.pack(frame, {stream.acquire(), stream.format().bytes()});
+  return stream.submit(std::move(message));
+} catch (...) {
+  stream.cancel();  // or the receiver would wait for this frame
+  throw;
+}
+
 void send_all(Source& source, const Planes& planes, FrameStream& stream, InFlight& in_flight,
               const v1::StreamSettings& settings, bool keeps_alpha, const Viewer* viewer) {
   using std::chrono::steady_clock;
   const bool live = settings.live_fps() > 0, may_skip = live && settings.exit() == 0;
-  v1::UpscaleRequest request;
-  v1::Frame& message = *request.mutable_frame();
   LiveClock clock;
   const Instant began = steady_clock::now();
   Seconds reading{};
@@ -29,16 +36,13 @@ void send_all(Source& source, const Planes& planes, FrameStream& stream, InFligh
     const Instant since = steady_clock::now();
     std::optional<Source::Item> item = source.next();
     if (!item) return;
-    const Frame* frame = std::get_if<Frame>(&*item);
-    if (frame) {
-      if (keeps_alpha) spread_into_transparency(**frame);
-      message.set_timestamp((*frame)->pts);
-      planes.pack(**frame, *message.mutable_pixels());
-    }
+    // It stays in `in_flight` until it has been answered.
+    AVFrame* frame = std::holds_alternative<Frame>(*item) ? std::get<Frame>(*item).get() : nullptr;
+    if (frame && keeps_alpha) spread_into_transparency(*frame);
     Instant due = steady_clock::now();
     reading += due - since;
     if (frame && live) {
-      const Seconds time((*frame)->pts * av_q2d(source.video().time_base));
+      const Seconds time(frame->pts * av_q2d(source.video().time_base));
       due = clock.due(time / (viewer ? viewer->speed : 1), std::exchange(reading, {}), due);
       if (!first_time) first_time = time;
       // One of these is the frame that the viewer sought, so none may become overdue.
@@ -49,45 +53,40 @@ void send_all(Source& source, const Planes& planes, FrameStream& stream, InFligh
     }
     // Queued first, so that if the send fails the receiver asks for the frame and learns why.
     const auto pushed =
-        in_flight.push(std::move(*item), due, patience, std::ssize(message.pixels()));
+        in_flight.push(std::move(*item), due, patience);
     if (!pushed) return;
     clock.hold(pushed->held);
     skipped += pushed->skipped;
     if (!frame || pushed->skipped) continue;
+    v1::Frame message;
+    message.set_timestamp(frame->pts);
     if (live) message.set_due_s((due + pushed->held - began).count());
     message.set_skipped_before(std::min(std::exchange(skipped, 0), proto::most_skipped_before));
-    if (!stream.send(request)) return;
+    if (!send(*frame, std::move(message), planes, stream)) return;
     if (may_skip) patience = live_allowance(settings);
   }
 }
 
 // A thread of its own keeps the link moving while the encoder works, and so times it truly.
 void receive_all(InFlight& in_flight, FrameStream& stream) {
-  while (in_flight.await_reply()) {
-    v1::UpscaleReply reply;
-    stream.receive(reply);
-    in_flight.answer(std::move(reply));
-  }
+  while (in_flight.await_reply()) in_flight.answer(stream.receive());
 }
 
 // False if the viewer left first.
 bool write_all(InFlight& in_flight, Planes& planes, Sink& sink, AVRational time_base,
                const FrameObserver& observe, const Viewer* viewer) {
-  std::string picture;
+  Picture shown;
   std::int64_t first_pts = INT64_MAX;
   while (std::optional<InFlight::Entry> entry = in_flight.pop()) {
     if (viewer && viewer->left()) return false;
-    auto& [item, trip, reply] = *entry;
+    auto& [item, trip, reply, picture] = *entry;
     if (const Packet* packet = std::get_if<Packet>(&item)) {
       sink.write(*packet);
       continue;
     }
     AVFrame& sent = *std::get<Frame>(item);
-    if (reply.frame().timestamp() != sent.pts) {
-      throw std::runtime_error("the daemon answered out of order; is it another version?");
-    }
-    if (!reply.skipped()) picture.swap(*reply.mutable_frame()->mutable_pixels());
-    sink.write(planes.unpack(picture, sent));
+    if (picture) shown = std::move(picture);
+    sink.write(planes.unpack(shown, sent, sink.video().takes_any_rows()));
     first_pts = std::min(first_pts, sent.pts);
     observe(reply, trip, (sent.pts + duration_of(sent) - first_pts) * av_q2d(time_base));
   }

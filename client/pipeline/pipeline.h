@@ -2,10 +2,10 @@
 
 #include <functional>
 
+#include "client/lib/frame_stream.h"
 #include "client/media/input/source.h"
 #include "client/media/output/sink.h"
 #include "client/pipeline/link_meter.h"
-#include "client/rpc/connection.h"
 
 namespace ebbscale::client {
 

@@ -1,10 +1,6 @@
 #include "client/pipeline/planes.h"
 
-#include <array>
-#include <stdexcept>
-
 #include "client/media/pack.h"
-#include "proto/ebbscale.pb.h"
 
 extern "C" {
 #include <libavutil/imgutils.h>
@@ -12,6 +8,11 @@ extern "C" {
 }
 
 namespace ebbscale::client {
+namespace {
+
+constexpr std::string_view failure = "cannot unpack a frame";
+
+}  // namespace
 
 v1::StreamSettings stream_settings(const VideoInfo& video) {
   const PixelFormat& format = video.working;
@@ -40,40 +41,52 @@ Planes::Planes(const VideoInfo& video)
                                plane, SWS_BICUBIC | SWS_ACCURATE_RND, nullptr, nullptr, nullptr)));
 }
 
-void Planes::pack(const AVFrame& frame, std::string& pixels) const {
+void Planes::pack(const AVFrame& frame, std::span<std::uint8_t> pixels) const {
   pack_planes(frame, sent_layout_, pixels);
 }
 
-Frame Planes::unpack(const std::string& pixels, const AVFrame& source) {
-  constexpr std::string_view failure = "cannot unpack a frame";
-  const int width = 2 * source.width;
-  const int height = 2 * source.height;
-  if (std::ssize(pixels) != av_image_get_buffer_size(sent_layout_, width, height, 1)) {
-    throw std::runtime_error("the daemon sent a frame of the wrong size; is it another version?");
+Frame Planes::unpack(const Picture& picture, const AVFrame& source, bool in_place) {
+  Frame frame = make_frame();
+  frame->format = sent_layout_;
+  frame->width = 2 * source.width;
+  frame->height = 2 * source.height;
+  const int bytes = av_image_fill_arrays(frame->data, frame->linesize, picture.get(), sent_layout_,
+                                         frame->width, frame->height, 1);
+  // A sink that keeps frames gets one slot, and no more.
+  if (in_place && !alpha_scaler_ && lent_.expired()) {
+    frame->buf[0] = lend(picture, bytes);
+  } else {
+    frame = copy(*frame, source);
   }
+  check(av_frame_copy_props(frame.get(), &source), failure);
+  return frame;
+}
+
+AVBufferRef* Planes::lend(const Picture& picture, std::size_t bytes) {
+  using Loan = std::shared_ptr<const Picture>;
+  auto* loan = new Loan(std::make_shared<const Picture>(picture));
+  lent_ = *loan;
+  return allocated(av_buffer_create(
+      const_cast<std::uint8_t*>(picture.get()), bytes,
+      [](void* kept, std::uint8_t*) { delete static_cast<Loan*>(kept); }, loan,
+      AV_BUFFER_FLAG_READONLY));
+}
+
+Frame Planes::copy(const AVFrame& picture, const AVFrame& source) {
   if (!av_frame_is_writable(upscaled_.get())) {
     av_frame_unref(upscaled_.get());
     upscaled_->format = source.format;
-    upscaled_->width = width;
-    upscaled_->height = height;
+    upscaled_->width = picture.width;
+    upscaled_->height = picture.height;
     check(av_frame_get_buffer(upscaled_.get(), 0), failure);
   }
-  // Encoders' vector code needs aligned and padded rows, which the message does not have.
-  std::array<std::uint8_t*, 4> planes{};
-  std::array<int, 4> strides{};
-  av_image_fill_arrays(planes.data(), strides.data(),
-                       reinterpret_cast<const std::uint8_t*>(pixels.data()), sent_layout_, width,
-                       height, 1);
-  av_image_copy(upscaled_->data, upscaled_->linesize,
-                const_cast<const std::uint8_t**>(planes.data()), strides.data(), sent_layout_,
-                width, height);
+  av_image_copy(upscaled_->data, upscaled_->linesize, const_cast<const std::uint8_t**>(picture.data),
+                picture.linesize, sent_layout_, picture.width, picture.height);
   if (alpha_scaler_) {
     sws_scale(alpha_scaler_.get(), &source.data[3], &source.linesize[3], 0, source.height,
               &upscaled_->data[3], &upscaled_->linesize[3]);
   }
-  Frame frame = clone(*upscaled_);
-  check(av_frame_copy_props(frame.get(), &source), failure);
-  return frame;
+  return clone(*upscaled_);
 }
 
 }  // namespace ebbscale::client

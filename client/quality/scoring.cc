@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "client/lib/frame_stream.h"
 #include "client/terminal/messages.h"
-#include "proto/ebbscale.pb.h"
 
 namespace ebbscale::client {
 namespace {
@@ -23,30 +23,22 @@ ExitScore score_exit(const Connection& connection, const std::string& model, int
   settings.set_height(height / 2);
   settings.set_layout(example.has_chroma ? v1::LAYOUT_YUV420 : v1::LAYOUT_GREY);
   settings.set_bit_depth(8);
-  FrameStream stream(connection, settings);
+  FrameStream stream(connection.channel(), settings);
 
   ExitScore score;
-  v1::UpscaleRequest request;
-  v1::UpscaleReply reply;
   // One frame at a time, so that scoring takes no time from a daemon that computes on this CPU.
   for (std::size_t i = 0; i < frames; ++i) {
     if (frames > 1)
       say_meanwhile(fmt::format("exit {}, frame {} of {}", exit, i + 1, frames).c_str());
-    request.mutable_frame()->set_timestamp(static_cast<std::int64_t>(i));
-    request.mutable_frame()->set_pixels(example.halved.at(i));
-    stream.send(request);
-    stream.receive(reply);
+    std::ranges::copy(example.halved.at(i), stream.acquire());
+    stream.submit({});
+    const auto [reply, picture, link_bytes] = stream.receive();
     if (static_cast<int>(reply.exit()) != exit) {
       throw std::runtime_error(fmt::format("the daemon ran exit {} in place of exit {}: {}",
                                            reply.exit(), exit, reply.exit_reason()));
     }
-    const std::string& pixels = reply.frame().pixels();
-    if (pixels.size() != 4 * example.halved[i].size()) {
-      throw std::runtime_error(
-          "the daemon sent a picture of the wrong size; is it another version?");
-    }
     const Luma& original = example.originals[i];
-    const Luma upscaled{width, height, pixels.substr(0, original.pixels.size())};
+    const Luma upscaled{width, height, {reinterpret_cast<const char*>(picture.get()), original.pixels.size()}};
     score.fidelity.add_share(example.metric.compare(upscaled, original), frames);
     score.gpu_ms += reply.gpu_ms() / frames;
   }

@@ -2,18 +2,14 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
-#include <grpcpp/create_channel_posix.h>
-#include <grpcpp/support/channel_arguments.h>
 #include <sys/socket.h>
 
 #include <atomic>
 #include <future>
-#include <mutex>
 #include <thread>
 
+#include "client/lib/channel.h"
 #include "client/system/interrupt.h"
-#include "proto/ebbscale.grpc.pb.h"
-#include "proto/limits.h"
 
 namespace ebbscale::client {
 namespace {
@@ -43,7 +39,11 @@ class Canceller {
 
 }  // namespace
 
-struct Connection::Channel {
+// The host comes first, so that a private daemon is stopped after the channel closes.
+struct Connection::Link : Host, Channel {
+  Link(Host host, proto::Descriptor copy, proto::Descriptor original, std::string name)
+      : Host(std::move(host)), Channel(std::move(original)), socket(std::move(copy)), description(std::move(name)) {}
+
   template <class Request, class Reply>
   using Method = grpc::Status (v1::Upscaler::Stub::*)(grpc::ClientContext*, const Request&, Reply*);
   template <class Request, class Reply>
@@ -56,9 +56,9 @@ struct Connection::Channel {
   grpc::Status call(Method<Request, Reply> method, Reply& reply,
                     const Request& request = {}) const {
     grpc::ClientContext context;
-    context.set_deadline(std::chrono::system_clock::now() + 15s);
+    context.set_deadline(std::chrono::system_clock::now() + patience);
     const Canceller canceller(context, [this] { return stopping(); });
-    grpc::Status result = (*stub.*method)(&context, request, &reply);
+    grpc::Status result = (stub().*method)(&context, request, &reply);
     if (stopping()) throw Interrupted();
     return result;
   }
@@ -68,7 +68,7 @@ struct Connection::Channel {
     Reply reply;
     const grpc::Status result = call(method, reply);
     if (result.ok()) return reply;
-    if (host.phone) fail(result);
+    if (phone) fail(result);
     throw std::runtime_error(
         fmt::format("{} does not answer ({}); its log says whether it refused this user",
                     description, result.error_message()));
@@ -84,7 +84,7 @@ struct Connection::Channel {
       shutdown(socket.get(), SHUT_RDWR);  // or gRPC would first finish a write that is under way
       return true;
     });
-    const auto reader = (*stub.*method)(&context, request);  // waits until the request is sent
+    const auto reader = (stub().*method)(&context, request);  // waits until the request is sent
     for (Reply reply; reader->Read(&reply);) {
       if (take(reply)) continue;
       context.TryCancel();
@@ -93,11 +93,11 @@ struct Connection::Channel {
     return stopping() ? std::nullopt : std::optional(reader->Finish());
   }
 
-  [[noreturn]] void fail(const grpc::Status& result) const {
+  [[noreturn]] void fail(const grpc::Status& result) const override {
     const bool lost = result.ok() || result.error_code() == grpc::UNAVAILABLE ||
                       result.error_code() == grpc::CANCELLED;
-    if (lost && host.phone) {
-      host.phone->check_link();
+    if (lost && phone) {
+      phone->check_link();
       throw std::runtime_error(description + " has stopped; `ebbscale logs` says why");
     }
     throw std::runtime_error(fmt::format(
@@ -105,38 +105,30 @@ struct Connection::Channel {
         result.error_message().empty() ? "no reason given" : result.error_message()));
   }
 
-  Host host;                 // first, so that a private daemon is stopped after the channel closes
   proto::Descriptor socket;  // a copy of gRPC's
-  std::unique_ptr<v1::Upscaler::Stub> stub;
   std::string description;
   std::atomic<bool> cancelled = false;
 };
 
-Connection::Connection(proto::Descriptor socket, std::string description, Host host)
-    : channel_(std::make_unique<Channel>()) {
-  grpc::ChannelArguments arguments;
-  arguments.SetMaxReceiveMessageSize(proto::max_reply_bytes);
-  // The default window of 64 KiB would stall the daemon until the encoder asks for a frame.
-  arguments.SetInt(GRPC_ARG_HTTP2_STREAM_LOOKAHEAD_BYTES, 8 << 20);
-  channel_->host = std::move(host);
-  channel_->socket = proto::Descriptor(fcntl(socket.get(), F_DUPFD_CLOEXEC, 0));
-  channel_->stub = v1::Upscaler::NewStub(
-      grpc::CreateCustomInsecureChannelFromFd("ebbscaled", socket.release(), arguments));
-  channel_->description = std::move(description);
+Connection::Connection(proto::Descriptor socket, std::string description, Host host) {
+  proto::Descriptor copy(fcntl(socket.get(), F_DUPFD_CLOEXEC, 0));
+  link_ = std::make_unique<Link>(std::move(host), std::move(copy), std::move(socket), std::move(description));
 }
 
 Connection::Connection(Connection&&) noexcept = default;
 Connection::~Connection() = default;
 
-const std::string& Connection::description() const { return channel_->description; }
+const std::string& Connection::description() const { return link_->description; }
 
-bool Connection::through_adb() const { return channel_->host.phone.has_value(); }
+bool Connection::through_adb() const { return link_->phone.has_value(); }
+
+const Channel& Connection::channel() const { return *link_; }
 
 std::optional<std::string> Connection::prove(const std::string& challenge) const {
   v1::Challenge request;
   request.set_nonce(challenge);
   v1::Proof proof;
-  const auto code = channel_->call(&v1::Upscaler::Stub::Prove, proof, request).error_code();
+  const auto code = link_->call(&v1::Upscaler::Stub::Prove, proof, request).error_code();
   if (code == grpc::OK) return proof.hmac_sha256();
   if (code == grpc::UNIMPLEMENTED || code == grpc::FAILED_PRECONDITION) return "";
   return std::nullopt;
@@ -144,71 +136,27 @@ std::optional<std::string> Connection::prove(const std::string& challenge) const
 
 std::optional<std::string> Connection::version() const {
   v1::Status status;
-  if (!channel_->call(&v1::Upscaler::Stub::GetStatus, status).ok()) return std::nullopt;
+  if (!link_->call(&v1::Upscaler::Stub::GetStatus, status).ok()) return std::nullopt;
   return status.version();
 }
 
-v1::Status Connection::status() const { return channel_->ask(&v1::Upscaler::Stub::GetStatus); }
+v1::Status Connection::status() const { return link_->ask(&v1::Upscaler::Stub::GetStatus); }
 
-v1::History Connection::history() const { return channel_->ask(&v1::Upscaler::Stub::GetHistory); }
+v1::History Connection::history() const { return link_->ask(&v1::Upscaler::Stub::GetHistory); }
 
-v1::Trace Connection::trace() const { return channel_->ask(&v1::Upscaler::Stub::GetTrace); }
+v1::Trace Connection::trace() const { return link_->ask(&v1::Upscaler::Stub::GetTrace); }
 
 void Connection::watch(const std::function<bool(const v1::Sample&)>& take) const {
-  const auto result = channel_->follow(&v1::Upscaler::Stub::Watch, {}, take);
-  if (result) channel_->fail(*result);
+  const auto result = link_->follow(&v1::Upscaler::Stub::Watch, {}, take);
+  if (result) link_->fail(*result);
 }
 
 void Connection::record_run(const v1::LoopRequest& request,
                             const std::function<bool(const v1::History&)>& take) const {
-  const auto result = channel_->follow(&v1::Upscaler::Stub::Loop, request, take);
-  if (result && !result->ok()) channel_->fail(*result);
+  const auto result = link_->follow(&v1::Upscaler::Stub::Loop, request, take);
+  if (result && !result->ok()) link_->fail(*result);
 }
 
-void Connection::cancel() { channel_->cancelled = true; }
-
-struct FrameStream::Call {
-  grpc::Status end() {
-    const std::lock_guard lock(writing);
-    ended = true;
-    return stream->Finish();
-  }
-
-  const Connection::Channel* channel = nullptr;
-  grpc::ClientContext context;
-  std::unique_ptr<grpc::ClientReaderWriter<v1::UpscaleRequest, v1::UpscaleReply>> stream;
-  std::mutex writing;  // gRPC allows a write beside a read, but not beside Finish
-  bool ended = false;
-};
-
-FrameStream::FrameStream(const Connection& connection, const v1::StreamSettings& settings)
-    : call_(std::make_unique<Call>()) {
-  call_->channel = connection.channel_.get();
-  call_->stream = connection.channel_->stub->Upscale(&call_->context);
-  v1::UpscaleRequest request;
-  *request.mutable_settings() = settings;
-  send(request);
-}
-
-FrameStream::~FrameStream() {
-  if (!call_->ended) cancel();
-}
-
-bool FrameStream::send(const v1::UpscaleRequest& request) {
-  const std::lock_guard lock(call_->writing);
-  return !call_->ended && call_->stream->Write(request);
-}
-
-void FrameStream::receive(v1::UpscaleReply& reply) {
-  if (!call_->stream->Read(&reply)) call_->channel->fail(call_->end());
-}
-
-void FrameStream::finish() {
-  // Every frame is back, so nothing that the daemon could still say spoils the result.
-  call_->stream->WritesDone();
-  call_->end();
-}
-
-void FrameStream::cancel() { call_->context.TryCancel(); }
+void Connection::cancel() { link_->cancelled = true; }
 
 }  // namespace ebbscale::client

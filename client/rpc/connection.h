@@ -1,5 +1,5 @@
-// The client's end of the gRPC API. Only connection.cc sees gRPC, whose headers are slow to
-// compile.
+// The CLI's end of the gRPC API. It adds Ctrl-C and advice to lib/channel.h, and keeps gRPC's
+// headers, which are slow to compile, out of the commands.
 #pragma once
 
 #include <functional>
@@ -15,13 +15,12 @@ class History;
 class LoopRequest;
 class Sample;
 class Status;
-class StreamSettings;
 class Trace;
-class UpscaleReply;
-class UpscaleRequest;
 }  // namespace ebbscale::v1
 
 namespace ebbscale::client {
+
+class Channel;
 
 // Where a daemon runs, if it is not one that was found on this computer.
 struct Host {
@@ -41,6 +40,8 @@ class Connection {
   // "the daemon at unix:/run/x", "the daemon on phone 9A271FFAZ", "a private daemon".
   const std::string& description() const;
   bool through_adb() const;
+  // For a FrameStream.
+  const Channel& channel() const;
   // The answer to a challenge: empty if the peer has none, and absent if nothing answers.
   std::optional<std::string> prove(const std::string& challenge) const;
   // Absent if no daemon answers.
@@ -57,29 +58,9 @@ class Connection {
   void cancel();
 
  private:
-  friend class FrameStream;
-  struct Channel;
+  struct Link;
 
-  std::unique_ptr<Channel> channel_;
-};
-
-// One video's frames. One thread may send while another receives.
-class FrameStream {
- public:
-  FrameStream(const Connection& connection, const v1::StreamSettings& settings);
-  ~FrameStream();
-
-  // False once the stream has failed; receive() then throws the cause.
-  bool send(const v1::UpscaleRequest& request);
-  void receive(v1::UpscaleReply& reply);
-  // Ends a stream whose replies have all been received.
-  void finish();
-  // Wakes a thread that is blocked in send() or receive().
-  void cancel();
-
- private:
-  struct Call;
-  std::unique_ptr<Call> call_;
+  std::unique_ptr<Link> link_;
 };
 
 }  // namespace ebbscale::client

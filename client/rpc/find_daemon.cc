@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "client/adb/devices.h"
-#include "client/rpc/dial.h"
+#include "client/lib/dial.h"
 #include "client/rpc/own_phone.h"
 #include "client/rpc/phone_daemon.h"
 #include "client/system/installation.h"

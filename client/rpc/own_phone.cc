@@ -7,7 +7,7 @@
 #include <cerrno>
 #include <cstring>
 
-#include "client/rpc/dial.h"
+#include "client/lib/dial.h"
 #include "proto/apps.h"
 #include "proto/ebbscale.pb.h"
 

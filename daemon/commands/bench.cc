@@ -6,6 +6,7 @@
 #include "daemon/rpc/stream_settings.h"
 #include "kernels/network/timing.h"
 #include "proto/median.h"
+#include "proto/settings.h"
 
 namespace ebbscale::daemon {
 namespace {
@@ -15,7 +16,7 @@ constexpr std::size_t fewest_frames = 5;
 }  // namespace
 
 void bench(const Config& config, const BenchOptions& options) {
-  require_frame_size(options.width, options.height);
+  proto::require_frame_size(options.width, options.height);
   kernels::Runtime runtime(config.kernels);
   Config first_only = config;
   first_only.models.resize(1);

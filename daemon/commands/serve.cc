@@ -6,6 +6,7 @@
 #include "daemon/rpc/listener.h"
 #include "daemon/rpc/secret.h"
 #include "daemon/rpc/server.h"
+#include "daemon/rpc/shared_memory.h"
 #include "daemon/stop_signals.h"
 #include "kernels/system/stamped_file.h"
 
@@ -43,6 +44,8 @@ Loaded load(const Config& config) {
 void serve(const Config& config, const ServeOptions& options) {
   StopSignals stop_signals;
   const ClaimedSocket socket{proto::SocketAddress(config.listen)};
+  const Access access(config.allowed_uids, config.allowed_apps);
+  SharedMemory shared_memory(access);
   recover_clocks(config);
   auto [runtime, models] = load(config);
   stop_signals.end_loading();
@@ -53,11 +56,11 @@ void serve(const Config& config, const ServeOptions& options) {
   Courier courier;
   Engine engine(runtime.make_lane(), launcher, *heat, config.hang_timeout);
   const Secret secret(socket, options.secret_file);
-  Server server({runtime.device().info(), models, engine, launcher, *heat}, courier,
+  Server server({runtime.device().info(), models, engine, launcher, *heat, shared_memory}, courier,
                 config.stall_timeout, secret.text());
   if (!options.ready_file.empty()) kernels::replace_file(options.ready_file, "");
   const Listener listener(
-      socket, Access(config.allowed_uids, config.allowed_apps),
+      socket, access,
       [&](proto::Descriptor connection) { server.adopt(std::move(connection)); });
   spdlog::info("listening on {}", config.listen);
 

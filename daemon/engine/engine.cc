@@ -46,6 +46,13 @@ std::optional<StreamId> Engine::open(StreamSpec spec) {
   return scheduler_.open(std::move(spec));
 }
 
+StreamId Engine::reopen(StreamId id, StreamSpec spec) {
+  const std::scoped_lock lock(mutex_);
+  scheduler_.close(id);
+  changed_.notify_one();
+  return scheduler_.open(std::move(spec));
+}
+
 void Engine::submit(StreamId id, Frame frame) {
   const std::scoped_lock lock(mutex_);
   if (!hang_.empty()) return frame.receiver({.error = hang_});

@@ -12,7 +12,8 @@
 // before the frame starts.
 //
 // The rules:
-// - The engine's thread never touches a socket or waits for a client.
+// - The engine's thread never touches a socket or waits for a client. Nor does it allocate, clear or
+//   copy a frame: each comes in a slot, with the room for its picture.
 // - It alone makes, uses and destroys a Stream, and so alone calls the driver for one. It does so
 //   inside watched(), with the lock released and the watchdog running.
 // - If the driver hangs, the watchdog's thread fails the begun frames and all that wait. Later
@@ -52,6 +53,8 @@ class Engine {
 
   // Nothing if max_streams are open.
   std::optional<StreamId> open(StreamSpec spec);
+  // Closes one stream and opens another, so that no third can take its place.
+  StreamId reopen(StreamId id, StreamSpec spec);
   void submit(StreamId id, Frame frame);
   // Drops the stream's waiting frames. One that has started still reaches its receiver.
   void close(StreamId id);

@@ -38,8 +38,7 @@ struct FlushBatch {
 };
 
 struct FrameResult {
-  std::string error;   // if not empty, nothing else holds
-  std::string pixels;  // none if the frame was skipped
+  std::string error;  // if not empty, nothing else holds
   governor::Reason reason;
   bool skipped = false;
   governor::FrameOutcome outcome;
@@ -49,9 +48,7 @@ struct FrameResult {
 };
 
 struct Frame {
-  using Pixels = std::shared_ptr<const std::string>;
-
-  Pixels pixels;
+  kernels::Slot slot;  // its picture is there once it has a result, unless it was skipped
   bool after_seek = false;  // it owes nothing to the frames before it
   // As v1::Frame has them.
   std::optional<governor::Seconds> due;

@@ -13,27 +13,25 @@ using kernels::interval_of;
 using kernels::Microseconds;
 using kernels::queued_at;
 
-// What one step copies.
+// The most that a driver may have to copy in one step.
 constexpr std::size_t step_bytes = 4 << 20;
 
 }  // namespace
 
-RunningFrame::RunningFrame(StreamId stream, kernels::Session& session, Frame::Pixels pixels,
+RunningFrame::RunningFrame(StreamId stream, kernels::Session& session, const kernels::Slot& slot,
                            governor::Plan plan, Instant started, governor::FlushPlan& flush_plan,
                            Workshop& workshop)
     : stream_(stream),
       session_(session),
-      pixels_(std::move(pixels)),
       plan_(std::move(plan)),
       started_(started),
       flush_plan_(flush_plan),
       workshop_(workshop),
-      pass_(session, plan_.exit),
+      pass_(session, plan_.exit, slot),
       feed_(pass_, session.network().family(), flush_plan, workshop.speeds, workshop.compute_units),
       gpu_mhz_(
           std::max((plan_.gpu_mhz ? plan_.gpu_mhz : workshop.heat.gpu_mhz()).value_or(1), 1.0)),
       milestones_(plan_, plan_.pace ? route() : governor::Route{}) {
-  picture_.reserve(session.format().doubled().bytes());
   flush_plan_.prepare(workshop_.launcher.tables().table(), gpu_mhz_);
   set_clock();
   workshop_.launcher.tables().frame_begins();
@@ -61,7 +59,7 @@ void RunningFrame::set_clock() {
 
 std::optional<FrameResult> RunningFrame::step() {
   if (paused_at_) resume();
-  if (upload_more() || launch_more() || download_more()) return std::nullopt;
+  if (pass_.upload(step_bytes) || launch_more() || download_more()) return std::nullopt;
   return finish();
 }
 
@@ -77,15 +75,7 @@ void RunningFrame::resume() {
   set_clock();
 }
 
-// These three each do a step's worth of their stage, and return whether there is more of it.
-bool RunningFrame::upload_more() {
-  const std::size_t bytes = std::min(step_bytes, pixels_->size() - uploaded_);
-  if (bytes == 0) return false;
-  pass_.upload(uploaded_, {reinterpret_cast<const std::uint8_t*>(&(*pixels_)[uploaded_]), bytes});
-  uploaded_ += bytes;
-  return uploaded_ < pixels_->size();
-}
-
+// This and download_more() do a step's worth of their stage, and return whether there is more.
 bool RunningFrame::launch_more() {
   if (milestones_.more()) feed_.fill(milestones_.next());
   feed_.fill(milestones_.more() ? milestones_.issued() : pass_.launches().size());
@@ -108,12 +98,9 @@ void RunningFrame::wait() {
 }
 
 bool RunningFrame::download_more() {
-  const std::size_t whole = session_.format().doubled().bytes();
-  pass_.download(picture_.size(), std::min(step_bytes, whole - picture_.size()), [&](auto bytes) {
-    if (picture_.empty() && milestones_.gpu_mhz()) shown_mhz_ = workshop_.heat.shown_mhz();
-    picture_.append(reinterpret_cast<const char*>(bytes.data()), bytes.size());
-  });
-  return picture_.size() < whole;
+  const bool more = pass_.download(step_bytes);
+  if (!shown_mhz_ && milestones_.gpu_mhz()) shown_mhz_ = workshop_.heat.shown_mhz();
+  return more;
 }
 
 FrameResult RunningFrame::finish() {
@@ -127,8 +114,7 @@ FrameResult RunningFrame::finish() {
   outcome.kernel_time = std::max(outcome.kernel_time - paused_among_kernels_, Seconds(0));
   outcome.host_time = std::max(outcome.gpu_time - outcome.kernel_time, Seconds(0));
   milestones_.report(outcome);
-  return {.pixels = std::move(picture_),
-          .reason = outcome.exit == plan_.exit ? plan_.reason
+  return {.reason = outcome.exit == plan_.exit ? plan_.reason
                                                : governor::because(governor::Cause::left_early),
           .outcome = outcome,
           .paused = paused_,

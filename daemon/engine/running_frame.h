@@ -24,7 +24,7 @@ struct Workshop {
 class RunningFrame {
  public:
   // The flush plan is that of the plan's exit.
-  RunningFrame(StreamId stream, kernels::Session& session, Frame::Pixels pixels,
+  RunningFrame(StreamId stream, kernels::Session& session, const kernels::Slot& slot,
                governor::Plan plan, Instant started, governor::FlushPlan& flush_plan,
                Workshop& workshop);
   RunningFrame(const RunningFrame&) = delete;
@@ -40,7 +40,6 @@ class RunningFrame {
   governor::Route route() const;
   void set_clock();
   void resume();
-  bool upload_more();
   bool launch_more();
   void wait();
   bool download_more();
@@ -50,7 +49,6 @@ class RunningFrame {
 
   StreamId stream_;
   const kernels::Session& session_;
-  Frame::Pixels pixels_;
   governor::Plan plan_;
   Instant started_;
   governor::FlushPlan& flush_plan_;
@@ -60,10 +58,8 @@ class RunningFrame {
   double gpu_mhz_;  // at the start; 1 if it is not known
   governor::Milestones milestones_;
 
-  std::size_t uploaded_ = 0;
   std::map<std::size_t, double> clocks_mhz_;  // by the first launch at each
   std::optional<double> shown_mhz_;
-  std::string picture_;
   std::optional<Instant> paused_at_;
   governor::Seconds paused_{}, paused_among_kernels_{};
 };

@@ -52,7 +52,7 @@ std::optional<FrameResult> Stream::begin(const WaitingFrame& waiting) {
   if (plan.skip && !waiting.first) return skipped(plan.reason);
 
   if (!session_) session_.emplace(lane_, spec_.model->network, spec_.format);
-  running_.emplace(job.stream, *session_, waiting.frame.pixels, plan, started,
+  running_.emplace(job.stream, *session_, waiting.frame.slot, plan, started,
                    flush_plans_.try_emplace(plan.exit, workshop_.launcher.settings()).first->second,
                    workshop_);
   return std::nullopt;

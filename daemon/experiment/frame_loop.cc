@@ -6,7 +6,7 @@ namespace ebbscale::daemon {
 namespace {
 
 // Live frames queue up behind a slow one, so that the engine counts each as dropped. They share
-// their pixels.
+// their slots.
 constexpr int most_live_frames = 4096;
 constexpr std::chrono::milliseconds longest_wait{50};
 
@@ -36,7 +36,7 @@ FrameLoop::~FrameLoop() {
   thread_.join();
 }
 
-void FrameLoop::start(std::vector<Frame::Pixels> frames, double fps,
+void FrameLoop::start(std::vector<kernels::Slot> frames, double fps,
                       const std::atomic<bool>& over) {
   thread_ = std::thread([this, frames = std::move(frames), fps, &over] {
     feed(frames, fps, over);
@@ -49,7 +49,7 @@ std::string FrameLoop::error() const {
   return progress_->error;
 }
 
-void FrameLoop::feed(const std::vector<Frame::Pixels>& frames, double fps,
+void FrameLoop::feed(const std::vector<kernels::Slot>& frames, double fps,
                      const std::atomic<bool>& over) {
   const auto receive = [progress = progress_](const FrameResult& result) {
     const std::scoped_lock lock(progress->mutex);
@@ -71,7 +71,7 @@ void FrameLoop::feed(const std::vector<Frame::Pixels>& frames, double fps,
     }
     ++progress_->in_flight;
     lock.unlock();  // the engine holds its own lock when it calls `receive`
-    engine_.submit(stream_, {.pixels = frames[sent++ % frames.size()], .receiver = receive});
+    engine_.submit(stream_, {.slot = frames[sent++ % frames.size()], .receiver = receive});
     lock.lock();
   }
 }

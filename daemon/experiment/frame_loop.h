@@ -21,14 +21,14 @@ class FrameLoop {
 
   // With an `fps` of 0, each frame follows the last. Goes on until a frame fails or `over` is set,
   // which must outlive this.
-  void start(std::vector<Frame::Pixels> frames, double fps, const std::atomic<bool>& over);
+  void start(std::vector<kernels::Slot> frames, double fps, const std::atomic<bool>& over);
   // Why a frame failed; empty if none has.
   std::string error() const;
 
  private:
   struct Progress;
 
-  void feed(const std::vector<Frame::Pixels>& frames, double fps, const std::atomic<bool>& over);
+  void feed(const std::vector<kernels::Slot>& frames, double fps, const std::atomic<bool>& over);
 
   Engine& engine_;
   StreamId stream_;

@@ -37,10 +37,12 @@ void check(const v1::LoopRequest& request, const StreamSpec& spec) {
   for (const std::string& frame : request.frames()) require_frame_bytes(frame, spec.format.bytes());
 }
 
-std::vector<Frame::Pixels> frames_of(const v1::LoopRequest& request) {
-  std::vector<Frame::Pixels> frames;
-  for (const std::string& frame : request.frames()) {
-    frames.push_back(std::make_shared<const std::string>(frame));
+std::vector<kernels::Slot> frames_of(const v1::LoopRequest& request, const kernels::FrameFormat& format) {
+  std::vector<kernels::Slot> frames;
+  // A lone frame takes two slots, to be its own history.
+  for (int i = 0; i < std::max(request.frames_size(), 2); ++i) {
+    std::ranges::copy(request.frames(i % request.frames_size()),
+                      frames.emplace_back(proto::allocate_slot(format)).frame.get());
   }
   // There and back, so that every frame follows on from the last.
   for (int i = request.frames_size() - 2; i > 0; --i) frames.push_back(frames[i]);
@@ -98,7 +100,7 @@ void run_loop(const Served& served, const v1::LoopRequest& request,
       throw std::runtime_error("the sensors have stopped answering, so the run was given up");
     }
     if (records.empty()) continue;
-    if (!sent) loop.start(frames_of(request), spec.job.fps, run.over());
+    if (!sent) loop.start(frames_of(request, spec.format), spec.job.fps, run.over());
     sent = records.back().time;
     for (const governor::Record& record : records) describe(label, record, *part.add_samples());
     if (!shared && served.engine.counts().streams > 1) {

@@ -21,6 +21,10 @@ void describe(const LaunchReport& report, v1::LaunchStatus& launch) {
 void describe(const Served& served, v1::Status& status) {
   const Model& first = served.models.front();
   status.set_version(EBBSCALE_VERSION);
+  for (const auto transport :
+       {v1::TRANSPORT_BYTES, v1::TRANSPORT_PACKED_LUMA, v1::TRANSPORT_SHARED_MEMORY}) {
+    status.add_transports(transport);
+  }
   status.set_device(served.device.name);
   status.set_kernels(first.network.family().name());
   status.set_kernels_note(served.engine.fault());

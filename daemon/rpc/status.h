@@ -10,6 +10,8 @@ class Status;
 
 namespace ebbscale::daemon {
 
+class SharedMemory;
+
 // What there is to serve.
 struct Served {
   const kernels::DeviceInfo& device;
@@ -17,6 +19,7 @@ struct Served {
   Engine& engine;
   const Launcher& launcher;
   Heat& heat;
+  SharedMemory& shared_memory;
 };
 
 void describe(const Served& served, v1::Status& status);

@@ -6,12 +6,11 @@
 #include "daemon/heat/job.h"
 #include "proto/ebbscale.pb.h"
 #include "proto/limits.h"
+#include "proto/settings.h"
 
 namespace ebbscale::daemon {
 namespace {
 
-using kernels::Layout;
-using kernels::Siting;
 using std::to_string;
 
 const Model& find_model(const std::string& name, const std::vector<Model>& models) {
@@ -20,42 +19,6 @@ const Model& find_model(const std::string& name, const std::vector<Model>& model
   std::string names;
   for (const Model& model : models) names += (names.empty() ? "" : ", ") + model.name;
   throw std::invalid_argument("the daemon has no model of that name; it has " + names);
-}
-
-Layout read_layout(v1::Layout layout) {
-  switch (layout) {
-    case v1::LAYOUT_GREY:
-      return Layout::grey;
-    case v1::LAYOUT_YUV420:
-      return Layout::yuv420;
-    case v1::LAYOUT_YUV422:
-      return Layout::yuv422;
-    case v1::LAYOUT_YUV444:
-      return Layout::yuv444;
-    case v1::LAYOUT_NV12:
-      return Layout::nv12;
-    default:
-      throw std::invalid_argument("the layout must be grey, 4:2:0, 4:2:2, 4:4:4 or NV12");
-  }
-}
-
-std::pair<Siting, Siting> read_siting(v1::ChromaSiting siting) {
-  switch (siting) {
-    case v1::CHROMA_SITING_LEFT:
-      return {Siting::first, Siting::centre};
-    case v1::CHROMA_SITING_CENTER:
-      return {Siting::centre, Siting::centre};
-    case v1::CHROMA_SITING_TOP_LEFT:
-      return {Siting::first, Siting::first};
-    case v1::CHROMA_SITING_TOP:
-      return {Siting::centre, Siting::first};
-    case v1::CHROMA_SITING_BOTTOM_LEFT:
-      return {Siting::first, Siting::second};
-    case v1::CHROMA_SITING_BOTTOM:
-      return {Siting::centre, Siting::second};
-    default:
-      throw std::invalid_argument("the chroma siting is not one that the daemon knows");
-  }
 }
 
 governor::Job read_job(const v1::StreamSettings& settings, const Model& model) {
@@ -74,13 +37,6 @@ governor::Job read_job(const v1::StreamSettings& settings, const Model& model) {
 }
 
 }  // namespace
-
-void require_frame_size(std::int64_t width, std::int64_t height) {
-  if (proto::frame_size_allowed(width, height)) return;
-  throw std::invalid_argument("a frame of " + to_string(width) + "x" + to_string(height) +
-                              " is outside the limits: 1x1 to " + to_string(proto::max_long_side) +
-                              "x" + to_string(proto::max_short_side) + ", either way up");
-}
 
 void require_exit(const std::string& model, const kernels::Graph& graph, std::int64_t exit) {
   const int count = graph.exit_count();
@@ -102,17 +58,9 @@ std::string too_many_streams() {
 
 StreamSpec read_settings(const v1::StreamSettings& settings, const std::vector<Model>& models) {
   const Model& model = find_model(settings.model(), models);
-  require_frame_size(settings.width(), settings.height());
+  const proto::FrameFormat format = proto::read_format(settings);
   if (settings.exit() != 0) require_exit(model.name, model.graph(), settings.exit());
-  const Layout layout = read_layout(settings.layout());
-  if (settings.bit_depth() < 8 || settings.bit_depth() > (layout == Layout::nv12 ? 8 : 16)) {
-    throw std::invalid_argument("the bit depth must be 8 to 16, and 8 for NV12");
-  }
-  const auto [across, down] = read_siting(settings.chroma_siting());
-  return {&model,
-          {static_cast<int>(settings.width()), static_cast<int>(settings.height()), layout,
-           static_cast<int>(settings.bit_depth()), across, down},
-          read_job(settings, model)};
+  return {&model, format, read_job(settings, model)};
 }
 
 }  // namespace ebbscale::daemon

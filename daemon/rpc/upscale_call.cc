@@ -7,6 +7,11 @@
 #include "proto/limits.h"
 
 namespace ebbscale::daemon {
+namespace {
+
+grpc::Status out_of_memory() { return {grpc::StatusCode::INTERNAL, "the daemon is out of memory"}; }
+
+}  // namespace
 
 void UpscaleCall::start(std::optional<grpc::Status> refusal) {
   const std::scoped_lock lock(mutex_);
@@ -38,46 +43,60 @@ void UpscaleCall::OnReadDone(bool ok) {
   reading_ = false;
   last_progress_ = steady_clock::now();
   if (ending_) return;
-  try {
-    if (ok) {
-      take_request();
-    } else {
-      ending_ = grpc::Status::OK;
-    }
-  } catch (const std::invalid_argument& error) {
-    ending_.emplace(grpc::StatusCode::INVALID_ARGUMENT, error.what());
-  }
+  request_waits_ = ok;
+  if (!ok) ending_ = grpc::Status::OK;
   advance();
 }
 
 void UpscaleCall::take_request() {
-  if (stream_ ? !request_.has_frame() : !request_.has_settings()) {
-    throw std::invalid_argument("a stream is one message of settings, and then frames");
+  try {
+    if (request_.has_settings()) {
+      open_stream();
+    } else if (request_.has_frame() && stream_) {
+      submit_frame();
+    } else {
+      throw std::invalid_argument("a stream is a message of settings, and then frames");
+    }
+  } catch (const std::invalid_argument& error) {
+    ending_.emplace(grpc::StatusCode::INVALID_ARGUMENT, error.what());
+  } catch (const std::bad_alloc&) {
+    ending_ = out_of_memory();
   }
+}
+
+void UpscaleCall::open_stream() {
+  const v1::StreamSettings& settings = request_.settings();
+  StreamSpec spec = read_settings(settings, served_.models);
+  v1::UpscaleReply reply;
+  carrier_.emplace(spec.format, settings.transport(), served_.shared_memory,
+                   *reply.mutable_opened());
+  spec.format = carrier_->format();
+  live_ = spec.job.live();
+  stream_ = stream_ ? served_.engine.reopen(*stream_, spec) : served_.engine.open(spec);
   if (!stream_) {
-    const StreamSpec spec = read_settings(request_.settings(), models_);
-    frame_bytes_ = spec.format.bytes();
-    live_ = spec.job.live();
-    stream_ = engine_.open(spec);
-    if (stream_) return;
     ending_.emplace(grpc::StatusCode::RESOURCE_EXHAUSTED, too_many_streams());
-    return;
+  } else if (settings.transport() != v1::TRANSPORT_UNSPECIFIED) {
+    ++in_flight_;
+    replies_.push_back({std::move(reply)});
   }
-  v1::Frame& frame = *request_.mutable_frame();
-  require_frame_bytes(frame.pixels(), frame_bytes_);
+}
+
+void UpscaleCall::submit_frame() {
+  const v1::Frame& frame = request_.frame();
   if (!(std::abs(frame.due_s()) < 1e12) || frame.skipped_before() > proto::most_skipped_before) {
     throw std::invalid_argument("a frame's due_s or skipped_before is out of range");
   }
+  submitted_.push_back(carrier_->take(frame));
   ++in_flight_;
-  const auto receive = [call = shared_from_this(), timestamp = frame.timestamp(), live = live_,
-                        arrived = steady_clock::now()](FrameResult result) {
+  const auto receive = [call = shared_from_this(), timestamp = frame.timestamp(),
+                        live = live_, arrived = last_progress_](FrameResult result) {
     call->courier_.post(live, [=, result = std::move(result)]() mutable {
       call->on_result(timestamp, arrived, std::move(result));
     });
   };
-  engine_.submit(
+  served_.engine.submit(
       *stream_,
-      {std::make_shared<std::string>(std::move(*frame.mutable_pixels())), frame.after_seek(),
+      {*submitted_.back(), frame.after_seek(),
        frame.has_due_s() ? std::optional(governor::Seconds(frame.due_s())) : std::nullopt,
        live_ ? static_cast<int>(frame.skipped_before()) : 0, receive});
 }
@@ -86,9 +105,9 @@ void UpscaleCall::on_result(std::int64_t timestamp, Instant arrived, FrameResult
   const std::scoped_lock lock(mutex_);
   if (abandoned_) return;
   if (!result.error.empty()) return abandon({grpc::StatusCode::INTERNAL, result.error});
-  v1::UpscaleReply& reply = replies_.emplace_back();
+  v1::UpscaleReply& reply = replies_.emplace_back(Reply{.slot = submitted_.front()}).message;
+  submitted_.pop_front();
   reply.mutable_frame()->set_timestamp(timestamp);
-  reply.mutable_frame()->set_pixels(std::move(result.pixels));
   const governor::FrameOutcome& outcome = result.outcome;
   reply.set_exit(outcome.exit);
   set_reason(result.reason, reply);
@@ -123,32 +142,48 @@ void UpscaleCall::OnDone() {
 }
 
 void UpscaleCall::close_stream() {
-  if (const auto stream = std::exchange(stream_, std::nullopt)) engine_.close(*stream);
+  if (const auto stream = std::exchange(stream_, std::nullopt)) served_.engine.close(*stream);
 }
 
 // Gives up the frames that are not yet done. Those that are done are still sent.
 void UpscaleCall::abandon(grpc::Status status) {
   abandoned_ = true;
   close_stream();
+  submitted_.clear();
   in_flight_ = static_cast<int>(replies_.size());
   ending_ = std::move(status);
   advance();
 }
 
+void UpscaleCall::write_reply() {
+  auto& [message, slot] = replies_.front();
+  try {
+    if (slot) carrier_->give(std::exchange(slot, nullptr), message);
+  } catch (const std::bad_alloc&) {
+    replies_.clear();
+    return abandon(out_of_memory());
+  }
+  writing_ = true;
+  last_progress_ = steady_clock::now();
+  StartWrite(&message);
+}
+
 void UpscaleCall::advance() {
   if (finished_) return;
-  if (!writing_ && !replies_.empty()) {
-    writing_ = true;
-    last_progress_ = steady_clock::now();
-    StartWrite(&replies_.front());
+  // New settings wait until the frames before them have left their slots.
+  if (request_waits_ && !ending_ && (in_flight_ == 0 || !request_.has_settings())) {
+    request_waits_ = false;
+    take_request();
   }
-  if (!ending_ && !reading_ && in_flight_ < proto::most_frames_in_flight) {
+  if (!writing_ && !replies_.empty()) write_reply();
+  if (!ending_ && !reading_ && !request_waits_ && in_flight_ < proto::most_frames_in_flight) {
     reading_ = true;
     StartRead(&request_);
   }
-  if (ending_ && in_flight_ == 0) {
+  if (ending_ && in_flight_ == 0 && !finished_) {
     finished_ = true;
     close_stream();
+    carrier_.reset();
     Finish(*ending_);
   }
 }

@@ -9,6 +9,7 @@
 #include <mutex>
 #include <optional>
 
+#include "daemon/rpc/carrier.h"
 #include "daemon/rpc/courier.h"
 #include "daemon/rpc/status.h"
 #include "proto/ebbscale.pb.h"
@@ -19,7 +20,7 @@ class UpscaleCall : public grpc::ServerBidiReactor<v1::UpscaleRequest, v1::Upsca
                     public std::enable_shared_from_this<UpscaleCall> {
  public:
   UpscaleCall(grpc::CallbackServerContext& context, const Served& served, Courier& courier)
-      : context_(context), engine_(served.engine), courier_(courier), models_(served.models) {}
+      : context_(context), served_(served), courier_(courier) {}
 
   // From here the call owns itself, until gRPC has done with it.
   void start(std::optional<grpc::Status> refusal = {});
@@ -31,6 +32,11 @@ class UpscaleCall : public grpc::ServerBidiReactor<v1::UpscaleRequest, v1::Upsca
   void evict(grpc::Status status);
 
  private:
+  struct Reply {
+    v1::UpscaleReply message;
+    proto::SlotPool::Lease slot;  // a frame's; its picture stays there until it can be written
+  };
+
   void OnReadDone(bool ok) override;
   void OnWriteDone(bool ok) override;
   void OnCancel() override;
@@ -40,22 +46,26 @@ class UpscaleCall : public grpc::ServerBidiReactor<v1::UpscaleRequest, v1::Upsca
   // These need the mutex held.
   void close_stream();
   void take_request();
+  void open_stream();
+  void submit_frame();
   void abandon(grpc::Status status);
   void advance();
+  void write_reply();
 
   grpc::CallbackServerContext& context_;
-  Engine& engine_;
+  Served served_;
   Courier& courier_;
-  const std::vector<Model>& models_;
   std::shared_ptr<UpscaleCall> self_;
 
   mutable std::mutex mutex_;
   Instant last_progress_;
   std::optional<StreamId> stream_;
-  std::size_t frame_bytes_ = 0;
+  std::optional<Carrier> carrier_;
   bool live_ = false;
   v1::UpscaleRequest request_;
-  std::deque<v1::UpscaleReply> replies_;
+  bool request_waits_ = false;
+  std::deque<proto::SlotPool::Lease> submitted_;  // of the frames that the engine has
+  std::deque<Reply> replies_;
   int in_flight_ = 0;
   bool reading_ = false, writing_ = false, abandoned_ = false, finished_ = false;
   std::optional<grpc::Status> ending_;  // sent once the frames in flight are answered

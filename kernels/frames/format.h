@@ -1,11 +1,12 @@
 #pragma once
 
-#include "proto/format.h"
+#include "proto/slot.h"
 
 namespace ebbscale::kernels {
 
 using proto::FrameFormat;
 using proto::Layout;
 using proto::Siting;
+using proto::Slot;
 
 }  // namespace ebbscale::kernels

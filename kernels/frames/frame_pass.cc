@@ -1,43 +1,31 @@
 #include "kernels/frames/frame_pass.h"
 
 #include <algorithm>
-#include <cstring>
 #include <utility>
 
 namespace ebbscale::kernels {
-namespace {
 
-void with_mapped(cl_command_queue queue, cl_mem buffer, cl_map_flags access, std::size_t offset,
-                 std::size_t bytes, auto use) {
-  void* mapped = create("clEnqueueMapBuffer", opencl().clEnqueueMapBuffer, queue, buffer, CL_TRUE,
-                        access, offset, bytes, 0, nullptr, nullptr);
-  use(mapped);
-  check("clEnqueueUnmapMemObject",
-        opencl().clEnqueueUnmapMemObject(queue, buffer, mapped, 0, nullptr, nullptr));
-}
-
-void require_size(const FrameFormat& format, std::size_t bytes) {
-  if (bytes != format.bytes()) throw std::invalid_argument("the pixels do not fit their format");
-}
-
-}  // namespace
-
-FramePass::FramePass(Session& session, int exit)
+FramePass::FramePass(Session& session, int exit, const Slot& slot)
     : session_(session),
       queue_(session.lane_.queue.get()),
       exit_(exit),
-      has_history_(std::exchange(session.has_history_, false)),
-      places_(session.places(has_history_)) {}
-
-FramePass::FramePass(Session& session, int exit, std::span<const std::uint8_t> pixels)
-    : FramePass(session, exit) {
-  require_size(session.format(), pixels.size());
-  upload(0, pixels);
+      slot_(session.wrap(slot)) {
+  const Session::Wrapped* last = std::exchange(session.history_, nullptr);
+  has_history_ = last && last != &slot_;
+  places_ = session.places(slot_, last);
 }
 
-void FramePass::upload(std::size_t offset, std::span<const std::uint8_t> bytes) {
-  with_mapped(queue_, memory(Place::frame), CL_MAP_WRITE_INVALIDATE_REGION, offset, bytes.size(),
-              [&](void* to) { std::memcpy(to, bytes.data(), bytes.size()); });
+// Writing a buffer from its own memory, or reading it there, is how OpenCL brings the two together.
+// A map could overwrite a frame that was put there before it.
+bool FramePass::upload(std::size_t bytes) {
+  const std::size_t whole = session_.format().bytes();
+  bytes = std::min(bytes, whole - uploaded_);
+  if (bytes == 0) return false;
+  check("clEnqueueWriteBuffer",
+        opencl().clEnqueueWriteBuffer(queue_, slot_.frame.get(), CL_TRUE, uploaded_, bytes,
+                                      slot_.slot.frame.get() + uploaded_, 0, nullptr, nullptr));
+  uploaded_ += bytes;
+  return uploaded_ < whole;
 }
 
 void FramePass::enqueue(std::size_t count) {
@@ -45,6 +33,7 @@ void FramePass::enqueue(std::size_t count) {
 }
 
 int FramePass::enqueue_rows(int rows) {
+  upload();
   const Launch& launch = launches()[enqueued_];
   cl_uint index = 0;
   const auto set = [&]<typename Value>(const Value& value) {
@@ -84,26 +73,24 @@ void FramePass::leave_at(int exit) {
   exit_ = exit;
 }
 
-void FramePass::download(std::size_t offset, std::size_t bytes,
-                         const std::function<void(std::span<const std::uint8_t>)>& read) {
+bool FramePass::download(std::size_t bytes) {
   enqueue(remaining());
-  with_mapped(queue_, memory(Place::picture), CL_MAP_READ, offset, bytes, [&](const void* from) {
-    read({static_cast<const std::uint8_t*>(from), bytes});
-  });
-  if (offset + bytes < session_.format().doubled().bytes()) return;
-  // The map can succeed after a kernel has failed, and would then show an older frame.
+  const std::size_t whole = session_.format().doubled().bytes();
+  bytes = std::min(bytes, whole - downloaded_);
+  check("clEnqueueReadBuffer",
+        opencl().clEnqueueReadBuffer(queue_, slot_.picture.get(), CL_TRUE, downloaded_, bytes,
+                                     slot_.slot.picture.get() + downloaded_, 0, nullptr, nullptr));
+  downloaded_ += bytes;
+  if (downloaded_ < whole) return true;
+  // The read can succeed after a kernel has failed, and would then show an older frame.
   for (const EventHandle& event : events_) {
     cl_int status = CL_COMPLETE;
     check("clGetEventInfo", opencl().clGetEventInfo(event.get(), CL_EVENT_COMMAND_EXECUTION_STATUS,
                                                     sizeof status, &status, nullptr));
     if (status < 0) throw OpenClError("a kernel", status);
   }
-  session_.remember();
-}
-
-void FramePass::finish(std::span<std::uint8_t> picture) {
-  require_size(session_.format().doubled(), picture.size());
-  download(0, picture.size(), [&](auto bytes) { std::ranges::copy(bytes, picture.begin()); });
+  session_.history_ = &slot_;
+  return false;
 }
 
 }  // namespace ebbscale::kernels

@@ -4,8 +4,6 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
-#include <span>
 #include <vector>
 
 #include "kernels/frames/session.h"
@@ -14,12 +12,12 @@ namespace ebbscale::kernels {
 
 class FramePass {
  public:
-  // The caller uploads all of the frame next.
-  FramePass(Session& session, int exit);
-  // Does that too.
-  FramePass(Session& session, int exit, std::span<const std::uint8_t> pixels);
+  // The slot holds the frame.
+  FramePass(Session& session, int exit, const Slot& slot);
 
-  void upload(std::size_t offset, std::span<const std::uint8_t> bytes);
+  // Shows the device up to that many more bytes of the frame, and returns whether any are left.
+  // Nothing is copied if the driver works on the slot in place. The first enqueue does the rest.
+  bool upload(std::size_t bytes = SIZE_MAX);
 
   const std::vector<Launch>& launches() const { return session_.launches(exit_); }
   // One for each enqueue so far: of a launch, or of some of its rows.
@@ -40,12 +38,10 @@ class FramePass {
   // Goes on to another exit, which must share the launches that have been begun.
   void leave_at(int exit);
 
-  // Runs whatever remains, waits, and shows `read` that part of the doubled frame. The part that
-  // reaches its end finishes the frame. Throws if any kernel failed.
-  void download(std::size_t offset, std::size_t bytes,
-                const std::function<void(std::span<const std::uint8_t>)>& read);
-  // All at once.
-  void finish(std::span<std::uint8_t> picture);
+  // Runs whatever remains, waits, and brings up to that many more bytes of the picture into the
+  // slot. Returns whether any are left; if not, the frame is finished. Throws if any kernel failed.
+  bool download(std::size_t bytes);
+  void finish() { download(SIZE_MAX); }
 
  private:
   cl_mem memory(Place place) const { return places_[static_cast<int>(place)]; }
@@ -53,9 +49,11 @@ class FramePass {
   Session& session_;
   cl_command_queue queue_;
   int exit_;
+  const Session::Wrapped& slot_;
   bool has_history_;
   std::vector<cl_mem> places_;
   std::vector<EventHandle> events_;
+  std::size_t uploaded_ = 0, downloaded_ = 0;
   std::size_t enqueued_ = 0;
   int next_row_ = 0;
 };

@@ -1,12 +1,12 @@
 // One network at one frame format: a stream, as the kernels see it. It plans its launches once, and
-// owns the device memory that outlasts a frame.
+// wraps each slot that it is given as device memory, once.
 //
-// The history is the last frame that was finished and its picture. Neither is copied: a session
-// with history has two slots for each, and they change places. So it holds 10 frames' bytes, and
-// one without history 5.
+// The history is the last frame that was finished and its picture, where they lie in their slot.
+// So the next frame must come in another slot, or it is doubled as a stream's first is.
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <span>
 #include <vector>
 
@@ -18,6 +18,10 @@ class Session {
  public:
   // The lane and the network must outlive it. Throws if the device cannot hold such frames.
   Session(Lane& lane, const Network& network, const FrameFormat& format);
+  Session(const Session&) = delete;
+  Session& operator=(const Session&) = delete;
+  // Waits for the device, which may still be at work on a slot.
+  ~Session();
 
   const Network& network() const { return network_; }
   const FrameFormat& format() const { return format_; }
@@ -27,29 +31,32 @@ class Session {
   std::size_t shared_launches(int exit, int other) const;
 
   // The next frame is doubled as a stream's first is.
-  void forget() { has_history_ = false; }
-  // A whole frame. FramePass runs one a span at a time.
+  void forget() { history_ = nullptr; }
+  // One of two slots of the session's own, never the history's, with a copy of these pixels.
+  const Slot& slot_with(std::span<const std::uint8_t> pixels);
+  // A whole frame, copied in and out. FramePass runs one a span at a time.
   std::vector<std::uint8_t> upscale(int exit, std::span<const std::uint8_t> pixels);
 
  private:
   friend class FramePass;
 
-  // Buffers that the host can map without a copy.
-  struct Slots {
+  struct Wrapped {
+    Slot slot;
     MemoryHandle frame, picture;
   };
 
-  // The memory for the next frame, by Place.
-  std::vector<cl_mem> places(bool with_history);
-  void remember();
+  const Wrapped& wrap(const Slot& slot);
+  // The memory for a frame, by Place. Without a `last`, it has no history.
+  std::vector<cl_mem> places(const Wrapped& next, const Wrapped* last);
 
   Lane& lane_;
   const Network& network_;
   FrameFormat format_;
   std::vector<std::vector<Launch>> launches_;
   std::vector<Storage> tensors_;
-  std::vector<Slots> slots_;  // the next frame's, then the last one's if the model uses history
-  bool has_history_ = false;
+  std::array<Slot, 2> own_slots_;
+  std::map<const std::uint8_t*, Wrapped> wrapped_;  // by frame
+  const Wrapped* history_ = nullptr;
 };
 
 }  // namespace ebbscale::kernels

@@ -9,11 +9,11 @@
 namespace ebbscale::kernels {
 
 struct FrameTimes {
-  std::vector<double> frames_ms;                 // upload and download included
+  std::vector<double> frames_ms;                 // any copies of the driver's included
   std::vector<std::vector<double>> launches_ms;  // for each launch, each frame's
 };
 
-// At least so many frames, for at least so long, after one that takes the memory.
+// At least so many frames, for at least so long, after two that take the memory.
 FrameTimes time_frames(Session& session, int exit, std::size_t fewest,
                        std::chrono::duration<double> duration = {});
 

@@ -137,6 +137,11 @@ MemoryHandle Device::make_buffer(cl_mem_flags flags, std::size_t bytes, const vo
                              with_content(flags, content), bytes, const_cast<void*>(content)));
 }
 
+MemoryHandle Device::wrap(cl_mem_flags flags, void* memory, std::size_t bytes) const {
+  return MemoryHandle(create("clCreateBuffer", opencl().clCreateBuffer, context(),
+                             flags | CL_MEM_USE_HOST_PTR, bytes, memory));
+}
+
 MemoryHandle Device::make_image(cl_mem_flags flags, cl_channel_type type, std::size_t width,
                                 std::size_t height, const void* content) const {
   const cl_image_format format{CL_RGBA, type};

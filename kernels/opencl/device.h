@@ -48,6 +48,9 @@ class Device {
 
   MemoryHandle make_buffer(cl_mem_flags flags, std::size_t bytes,
                            const void* content = nullptr) const;
+  // A buffer whose content is that memory, which must outlive every command that uses it. A driver
+  // either works on it in place, or keeps a copy that writes and reads bring up to date.
+  MemoryHandle wrap(cl_mem_flags flags, void* memory, std::size_t bytes) const;
   // Four channels of CL_FLOAT or CL_HALF_FLOAT.
   MemoryHandle make_image(cl_mem_flags flags, cl_channel_type type, std::size_t width,
                           std::size_t height, const void* content = nullptr) const;

@@ -18,9 +18,9 @@ namespace ebbscale::kernels {
   CALL(clCreateKernel)              \
   CALL(clCreateProgramWithBinary)   \
   CALL(clCreateProgramWithSource)   \
-  CALL(clEnqueueMapBuffer)          \
   CALL(clEnqueueNDRangeKernel)      \
-  CALL(clEnqueueUnmapMemObject)     \
+  CALL(clEnqueueReadBuffer)         \
+  CALL(clEnqueueWriteBuffer)        \
   CALL(clFinish)                    \
   CALL(clFlush)                     \
   CALL(clGetDeviceIDs)              \

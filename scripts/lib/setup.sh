@@ -79,4 +79,6 @@ need_client_packages() {
   fi
 }
 
-need_build_packages() { need_packages "${client_packages[@]}" "${daemon_packages[@]}"; }
+need_build_packages() {
+  need_packages "${client_packages[@]}" "${daemon_packages[@]}" libgstreamer-plugins-base1.0-dev
+}

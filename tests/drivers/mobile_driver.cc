@@ -119,12 +119,20 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint 
   return status;
 }
 
-void* clEnqueueMapBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking,
-                         cl_map_flags flags, size_t offset, size_t size, cl_uint waits,
-                         const cl_event* wait_list, cl_event* event, cl_int* status) {
+cl_int clEnqueueWriteBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking, size_t offset,
+                            size_t size, const void* from, cl_uint waits, const cl_event* wait_list,
+                            cl_event* event) {
   blocking ? before_waiting(queue) : hold(queue);
-  return REAL(clEnqueueMapBuffer)(queue, buffer, blocking, flags, offset, size, waits, wait_list,
-                                  event, status);
+  return REAL(clEnqueueWriteBuffer)(queue, buffer, blocking, offset, size, from, waits, wait_list,
+                                    event);
+}
+
+cl_int clEnqueueReadBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking, size_t offset,
+                           size_t size, void* to, cl_uint waits, const cl_event* wait_list,
+                           cl_event* event) {
+  blocking ? before_waiting(queue) : hold(queue);
+  return REAL(clEnqueueReadBuffer)(queue, buffer, blocking, offset, size, to, waits, wait_list,
+                                   event);
 }
 
 cl_int clFlush(cl_command_queue queue) {

@@ -104,14 +104,14 @@ TEST_CASE_METHOD(Rig, "a pass runs only its exit's layers, a span at a time") {
   upscale(lane, network, 3, format, source);
 
   Session session(lane, network, format);
-  FramePass pass(session, 1, source);
+  const Slot& slot = session.slot_with(source);
+  FramePass pass(session, 1, slot);
   REQUIRE(pass.remaining() == 6);  // chroma, import and four layers
   pass.enqueue(4);
   pass.flush();
   CHECK(pass.events().size() == 4);
-  Pixels in_spans(at_once.size());
-  pass.finish(in_spans);
-  CHECK((in_spans == at_once));
+  pass.finish();
+  CHECK(std::equal(at_once.begin(), at_once.end(), slot.picture.get()));
 }
 
 TEST_CASE_METHOD(Rig, "no memory is taken after a stream's first frame, whatever its exits") {

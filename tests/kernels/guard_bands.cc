@@ -45,7 +45,7 @@ extern "C" cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, std::si
                                  void* host_ptr, cl_int* errcode_ret) {
   const Guarded& buffer = buffers.emplace_back(size);
   if (host_ptr != nullptr) std::memcpy(buffer.content, host_ptr, size);
-  flags = (flags & ~(CL_MEM_COPY_HOST_PTR | CL_MEM_ALLOC_HOST_PTR)) | CL_MEM_USE_HOST_PTR;
+  flags = (flags & ~CL_MEM_COPY_HOST_PTR) | CL_MEM_USE_HOST_PTR;
   return REAL(clCreateBuffer)(context, flags, size, buffer.content, errcode_ret);
 }
 

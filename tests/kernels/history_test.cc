@@ -136,7 +136,7 @@ struct StreamRig : HistoryRig {
 TEST_CASE_METHOD(StreamRig, "history counts, until a seek, a cut or a frame that is not finished") {
   CHECK((remembering != fresh));
   CHECK((third_frame([](Session& session) { session.forget(); }) == fresh));
-  CHECK((third_frame([&](Session& session) { FramePass(session, 2, frame).enqueue(3); }) == fresh));
+  CHECK((third_frame([&](Session& session) { FramePass(session, 2, session.slot_with(frame)).enqueue(3); }) == fresh));
   const Scene elsewhere(random, format);
   CHECK(
       (third_frame([&](Session& session) { session.upscale(2, elsewhere.view(0, 0)); }) == fresh));
@@ -156,11 +156,13 @@ TEST_CASE_METHOD(StreamRig,
   CHECK(shared == 9);  // chroma, import, the pyramid, three searches, the warp and two layers
   Pixels picture(fresh.size());
   for (const Pixels& each : {scene.view(0, 0), scene.view(1, 0.5F), frame}) {
-    FramePass pass(session, 3, each);
+    const Slot& slot = session.slot_with(each);
+    FramePass pass(session, 3, slot);
     pass.enqueue(shared);
     CHECK_THROWS(pass.leave_at(1));
     pass.leave_at(2);
-    pass.finish(picture);
+    pass.finish();
+    std::copy_n(slot.picture.get(), picture.size(), picture.begin());
   }
   CHECK((picture == remembering));
 }
@@ -173,15 +175,14 @@ TEST_CASE_METHOD(HistoryRig, "launches made a few rows at a time give the same p
   Session whole(lane, network, format), in_parts(other_lane, network, format);
   for (const int exit : {1, 2, 3}) {
     const Pixels frame = scene.view(0.3F * exit, 4.6F * exit);
-    FramePass pass(in_parts, exit);
-    pass.upload(0, std::span(frame).first(1000));
-    pass.upload(1000, std::span(frame).subspan(1000));
+    const Slot& slot = in_parts.slot_with(frame);
+    FramePass pass(in_parts, exit, slot);
+    CHECK(pass.upload(1000));
     while (pass.remaining() > 0) pass.enqueue_rows(exit * 3);
     CHECK(pass.events().size() > 3 * pass.launches().size());
-    Pixels picture;
-    const auto append = [&](auto part) { picture.insert(picture.end(), part.begin(), part.end()); };
-    pass.download(0, 777, append);
-    pass.download(777, format.doubled().bytes() - 777, append);
+    CHECK(pass.download(777));
+    pass.finish();
+    const Pixels picture(slot.picture.get(), slot.picture.get() + format.doubled().bytes());
     CHECK((picture == whole.upscale(exit, frame)));
   }
 }

@@ -25,6 +25,11 @@ class VideoEncoder {
 
   const AVCodecContext& codec() const { return *encoder_; }
   const PixelFormat& format() const { return format_; }
+  // No vector code reads its frames, so their rows need no alignment or padding.
+  bool takes_any_rows() const {
+    return chain_.empty() && (encoder_->codec_id == AV_CODEC_ID_RAWVIDEO ||
+                              encoder_->codec_id == AV_CODEC_ID_WRAPPED_AVFRAME);
+  }
   std::int64_t frames_written() const { return frames_written_; }
 
  private:

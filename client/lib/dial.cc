@@ -1,6 +1,5 @@
-#include "client/rpc/dial.h"
+#include "client/lib/dial.h"
 
-#include <fmt/format.h>
 #include <unistd.h>
 
 #include <stdexcept>
@@ -13,8 +12,8 @@ proto::Descriptor dial(const proto::SocketAddress& address) {
   // Anyone can take an abstract name first, and would then be sent the user's video.
   const uid_t owner = proto::peer_uid(end);
   if (owner != 0 && owner != geteuid()) {
-    throw std::runtime_error(
-        fmt::format("{} is served by user {}, who is neither you nor root", address.text(), owner));
+    throw std::runtime_error(address.text() + " is served by user " + std::to_string(owner) +
+                             ", who is neither you nor root");
   }
   return end;
 }

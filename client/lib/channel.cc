@@ -1,0 +1,24 @@
+#include "client/lib/channel.h"
+
+#include <grpcpp/create_channel_posix.h>
+#include <grpcpp/support/channel_arguments.h>
+
+#include "proto/limits.h"
+
+namespace ebbscale::client {
+
+Channel::Channel(proto::Descriptor socket) {
+  grpc::ChannelArguments arguments;
+  arguments.SetMaxReceiveMessageSize(proto::max_reply_bytes);
+  // The default window of 64 KiB would stall the daemon until the encoder asks for a frame.
+  arguments.SetInt(GRPC_ARG_HTTP2_STREAM_LOOKAHEAD_BYTES, 8 << 20);
+  stub_ = v1::Upscaler::NewStub(
+      grpc::CreateCustomInsecureChannelFromFd("ebbscaled", socket.release(), arguments));
+}
+
+void Channel::fail(const grpc::Status& result) const {
+  throw CallFailed(result.ok() ? grpc::UNAVAILABLE : result.error_code(),
+                   result.ok() ? "the daemon ended the stream" : result.error_message());
+}
+
+}  // namespace ebbscale::client
