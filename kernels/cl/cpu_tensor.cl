@@ -109,7 +109,7 @@ INLINE float16 read_samples(global const uchar* samples, int index, int max_code
 INLINE void write_samples(global uchar* samples, int index, int max_code, float16 codes,
                           int count) {
   if (count >= 16) {
-    const int16 rounded = convert_int16(CLAMPED_CODE(codes, max_code));
+    const int16 rounded = NEAREST_CODE(int16, codes, max_code);
     if (max_code > 255) {
       *(global LooseUshort16*)(samples + 2 * index) = convert_ushort16(rounded);
     } else {

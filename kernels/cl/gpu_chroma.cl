@@ -18,7 +18,7 @@ float4 weigh(const float4* values, float4 taps) {
 // Writes the first `count` of 8 codes.
 void write_eight(global uchar* picture, int index, int max_code, float8 codes, int count) {
   if (count >= 8) {
-    const int8 rounded = convert_int8(CLAMPED_CODE(codes, max_code));
+    const int8 rounded = NEAREST_CODE(int8, codes, max_code);
     if (max_code > 255) {
       vstore8(convert_ushort8(rounded), 0, (global ushort*)picture + index);
     } else {

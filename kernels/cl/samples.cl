@@ -9,12 +9,18 @@ float read_sample(global const uchar* samples, int index, int max_code) {
   return max_code > 255 ? ((global const ushort*)samples)[index] : samples[index];
 }
 
-// Works on vectors too. Converting the result to an integer rounds it.
-#define CLAMPED_CODE(code, max_code) \
-  ((code) > 0.0f ? ((code) < (float)(max_code) ? (code) + 0.5f : (float)(max_code)) : 0.0f)
+// Codes are multiples of the lowest bit of `max_code`: 64 in P010, and 1 in most formats.
+#define HALF_STEP(max_code) (0.5f * ((max_code) & -(max_code)))
+#define AT_LEAST(value, low) ((value) > (low) ? (value) : (low))
+#define AT_MOST(value, high) ((value) < (high) ? (value) : (high))
+
+// The nearest code, as an int or a vector of them.
+#define NEAREST_CODE(Int, code, max_code)                                                    \
+  (convert_##Int(AT_MOST(AT_LEAST((code) + HALF_STEP(max_code), 0.0f), (float)(max_code))) & \
+   (max_code))
 
 void write_sample(global uchar* samples, int index, int max_code, float code) {
-  const int rounded = (int)CLAMPED_CODE(code, max_code);
+  const int rounded = NEAREST_CODE(int, code, max_code);
   if (max_code > 255) {
     ((global ushort*)samples)[index] = rounded;
   } else {
@@ -45,7 +51,7 @@ int picture_index(Strip strip, int x, int y) { return (strip.top + y) * 4 * stri
 void write_phases(global uchar* picture, Strip strip, int x, int y, float4 phases) {
   if (!is_kept(strip, x, y)) return;
   const float4 codes = phases * (float)strip.max_code;
-  const int4 rounded = convert_int4(CLAMPED_CODE(codes, strip.max_code));
+  const int4 rounded = NEAREST_CODE(int4, codes, strip.max_code);
   const int upper = picture_index(strip, x, y) / 2, lower = upper + strip.width;
   if (strip.max_code > 255) {
     ((global ushort2*)picture)[upper] = convert_ushort2(rounded.lo);

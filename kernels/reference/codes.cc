@@ -13,9 +13,10 @@ std::vector<int> unpack(const FrameFormat& format, std::span<const std::uint8_t>
 }
 
 Pixels pack(const FrameFormat& format, const std::vector<float>& codes) {
+  const int step = format.code_step();
   Pixels pixels;
   for (const float code : codes) {
-    const long rounded = std::lround(std::clamp<float>(code, 0, format.max_code()));
+    const long rounded = step * std::lround(std::clamp<float>(code, 0, format.max_code()) / step);
     pixels.push_back(rounded & 0xff);
     if (format.bit_depth > 8) pixels.push_back(rounded >> 8);
   }
@@ -29,7 +30,7 @@ int largest_difference(const FrameFormat& format, std::span<const std::uint8_t> 
   for (std::size_t i = 0; i < left.size(); ++i) {
     largest = std::max(largest, std::abs(left[i] - right.at(i)));
   }
-  return largest;
+  return (largest + format.code_step() - 1) / format.code_step();
 }
 
 }  // namespace ebbscale::kernels

@@ -24,10 +24,10 @@ class Plane {
 
   // A pixel of the pyramid: the mean of a square's top 8 bits.
   int coarse(int level, int x, int y) const {
-    const int side = 1 << level;
+    const int side = 1 << level, unit = format_.code_step() << (format_.bit_depth - 8);
     int sum = side * side / 2;
     for (int i = 0; i < side * side; ++i) {
-      sum += std::min(at(x * side + i % side, y * side + i / side) >> (format_.bit_depth - 8), 255);
+      sum += std::min(at(x * side + i % side, y * side + i / side) / unit, 255);
     }
     return sum / (side * side);
   }

@@ -93,6 +93,29 @@ TEST_CASE_METHOD(HistoryRig, "the gpu kernels move pictures as the reference doe
   check_family("gpu");
 }
 
+TEST_CASE_METHOD(HistoryRig, "P010 gives the 10-bit picture, in each sample's high bits") {
+  const std::string family = GENERATE("plain", "cpu", "gpu");
+  const Network network = network_of(family, window_on_history());
+  const FrameFormat p010{53, 38, Layout::nv12, 10}, grey = p010.luma_only();
+  const Scene scene(random, p010);
+  const std::vector frames{scene.view(0, 0), scene.view(1.3F, -0.6F), scene.view(-3.1F, 2)};
+  check_frames(network, p010, frames, 1);
+
+  const auto low_luma = [](const FrameFormat& format, const Pixels& pixels) {
+    const std::vector<int> samples = unpack(format, pixels);
+    CHECK(std::ranges::all_of(samples, [](int sample) { return sample % 64 == 0; }));
+    std::vector<float> codes(format.luma_samples());
+    for (std::size_t i = 0; i < codes.size(); ++i) codes[i] = static_cast<float>(samples[i] >> 6);
+    return pack(format.luma_only(), codes);
+  };
+  Lane lane(device);
+  Session high(lane, network, p010), low(lane, network, grey);
+  for (const Pixels& frame : {frames[0], frames[1]}) {
+    CHECK(largest_difference(grey.doubled(), low_luma(p010.doubled(), high.upscale(1, frame)),
+                             low.upscale(1, low_luma(p010, frame))) <= 1);
+  }
+}
+
 TEST_CASE("the reference finds a motion of up to 16 pixels, to a fraction of one") {
   Random random(1);
   const FrameFormat format{160, 128};

@@ -97,7 +97,7 @@ Pixels noise(Random& random, const FrameFormat& format) {
   Pixels pixels(format.bytes());
   for (std::size_t i = 0; i < pixels.size(); ++i) {
     const bool high_byte = format.bit_depth > 8 && i % 2 == 1;
-    pixels[i] = random() & (high_byte ? format.max_code() >> 8 : 0xff);
+    pixels[i] = random() & format.max_code() >> (high_byte ? 8 : 0);
   }
   return pixels;
 }
