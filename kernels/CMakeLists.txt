@@ -21,5 +21,5 @@ target_compile_definitions(ebbscale_kernels PUBLIC CL_TARGET_OPENCL_VERSION=120)
 target_include_directories(ebbscale_kernels SYSTEM PUBLIC "${OPENCL_INCLUDE_DIR}")
 target_link_libraries(
   ebbscale_kernels
-  PUBLIC ebbscale_options ${CMAKE_DL_LIBS}
+  PUBLIC ebbscale_pixels ${CMAKE_DL_LIBS}
   PRIVATE Eigen3::Eigen protobuf::libprotobuf spdlog::spdlog)

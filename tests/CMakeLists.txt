@@ -14,6 +14,6 @@ function(ebbscale_test name library)
   add_test(NAME ${name} COMMAND ${name})
 endfunction()
 
-foreach(folder android_libraries drivers thermal kernels governor daemon client fuzz)
+foreach(folder android_libraries drivers proto thermal kernels governor daemon client fuzz)
   add_subdirectory(${folder})
 endforeach()

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <random>
 
-#include "kernels/frames/chroma_filter.h"
+#include "proto/chroma_filter.h"
 
 namespace ebbscale::kernels {
 namespace {
@@ -50,7 +50,8 @@ Picture halve(const Picture& picture, int side) {
       for (int j = -3; j <= 4; ++j) {
         for (int i = -3; i <= 4; ++i) {
           const int at = std::clamp(y + j, 0, side - 1) * side + std::clamp(x + i, 0, side - 1);
-          sum += cubic_weight((i - 0.5F) / 2) * cubic_weight((j - 0.5F) / 2) * picture[at] / 4;
+          sum += proto::cubic_weight((i - 0.5F) / 2) * proto::cubic_weight((j - 0.5F) / 2) *
+                 picture[at] / 4;
         }
       }
       half.push_back(std::round(255 * std::clamp(sum, 0.F, 1.F)) / 255);

@@ -2,8 +2,8 @@
 
 #include <bit>
 
-#include "kernels/frames/chroma_filter.h"
 #include "kernels/frames/motion_rules.h"
+#include "proto/chroma_filter.h"
 
 namespace ebbscale::kernels {
 namespace {
@@ -31,7 +31,8 @@ class Lister {
     const FrameFormat large = format_.doubled();
     const int step = format_.layout == Layout::nv12 ? 2 : 1;
     const Tile source{format_.chroma_width() * step, format_.chroma_height(), 2 / step};
-    const auto taps = std::bit_cast<std::array<std::array<float, 4>, 4>>(chroma_taps(format_));
+    const auto taps =
+        std::bit_cast<std::array<std::array<float, 4>, 4>>(proto::chroma_taps(format_));
     return {"chroma",
             &kernels_.chroma,
             source,

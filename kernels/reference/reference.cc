@@ -4,7 +4,7 @@
 #include <cmath>
 #include <map>
 
-#include "kernels/frames/chroma_filter.h"
+#include "proto/chroma_filter.h"
 
 namespace ebbscale::kernels {
 namespace {
@@ -78,14 +78,14 @@ void append_luma(const Graph& graph, int exit, const FrameFormat& format, Tensor
 
 // `step` is the distance between a plane's samples: 2 where U and V alternate.
 float chroma_at(const FrameFormat& format, const int* plane, int step, int x, int y) {
-  const float from_x = 0.5F * x + source_offset(format.halves_columns(), format.across);
-  const float from_y = 0.5F * y + source_offset(format.halves_rows(), format.down);
+  const float from_x = 0.5F * x + proto::source_offset(format.halves_columns(), format.across);
+  const float from_y = 0.5F * y + proto::source_offset(format.halves_rows(), format.down);
   float sum = 0;
   for (int j = y / 2 - 2; j <= y / 2 + 2; ++j) {
     for (int i = x / 2 - 2; i <= x / 2 + 2; ++i) {
       const int at = std::clamp(j, 0, format.chroma_height() - 1) * format.chroma_width() +
                      std::clamp(i, 0, format.chroma_width() - 1);
-      sum += cubic_weight(from_x - i) * cubic_weight(from_y - j) * plane[at * step];
+      sum += proto::cubic_weight(from_x - i) * proto::cubic_weight(from_y - j) * plane[at * step];
     }
   }
   return sum;

@@ -1,8 +1,8 @@
-#include "kernels/frames/chroma_filter.h"
+#include "proto/chroma_filter.h"
 
 #include <cmath>
 
-namespace ebbscale::kernels {
+namespace ebbscale::proto {
 
 float cubic_weight(float distance) {
   const float d = std::abs(distance);
@@ -27,4 +27,4 @@ std::array<float, 16> chroma_taps(const FrameFormat& format) {
   return taps;
 }
 
-}  // namespace ebbscale::kernels
+}  // namespace ebbscale::proto

@@ -3,9 +3,9 @@
 
 #include <array>
 
-#include "kernels/frames/format.h"
+#include "proto/format.h"
 
-namespace ebbscale::kernels {
+namespace ebbscale::proto {
 
 // The Catmull-Rom weight of a sample at this distance.
 float cubic_weight(float distance);
@@ -17,4 +17,4 @@ float source_offset(bool subsampled, Siting siting);
 // in output 2i, then of i-1..i+2 in output 2i+1.
 std::array<float, 16> chroma_taps(const FrameFormat& format);
 
-}  // namespace ebbscale::kernels
+}  // namespace ebbscale::proto
