@@ -52,8 +52,8 @@ std::pair<Siting, Siting> read_siting(v1::ChromaSiting siting) {
 void require_frame_size(std::int64_t width, std::int64_t height) {
   if (frame_size_allowed(width, height)) return;
   throw std::invalid_argument("a frame of " + to_string(width) + "x" + to_string(height) +
-                              " is outside the limits: 1x1 to " + to_string(max_long_side) +
-                              "x" + to_string(max_short_side) + ", either way up");
+                              " is outside the limits: 1x1 to " + to_string(max_long_side) + "x" +
+                              to_string(max_short_side) + ", either way up");
 }
 
 FrameFormat read_format(const v1::StreamSettings& settings) {
@@ -63,8 +63,12 @@ FrameFormat read_format(const v1::StreamSettings& settings) {
     throw std::invalid_argument("the bit depth must be 8 to 16");
   }
   const auto [across, down] = read_siting(settings.chroma_siting());
-  return {static_cast<int>(settings.width()), static_cast<int>(settings.height()), layout,
-          static_cast<int>(settings.bit_depth()), across, down};
+  return {static_cast<int>(settings.width()),
+          static_cast<int>(settings.height()),
+          layout,
+          static_cast<int>(settings.bit_depth()),
+          across,
+          down};
 }
 
 }  // namespace ebbscale::proto

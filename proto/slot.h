@@ -25,9 +25,9 @@ inline std::size_t room_for(const FrameFormat& format) {
 inline Slot allocate_slot(const FrameFormat& format) {
   constexpr std::align_val_t alignment{slot_alignment};
   const std::shared_ptr<std::uint8_t> memory(
-      static_cast<std::uint8_t*>(
-          operator new(room_for(format) + room_for(format.doubled()), alignment)),
-      [](std::uint8_t* start) { operator delete(start, std::align_val_t{slot_alignment}); });
+      static_cast<std::uint8_t*>(operator new(room_for(format) + room_for(format.doubled()),
+                                              alignment)),
+      [](std::uint8_t* start) { operator delete (start, std::align_val_t{slot_alignment}); });
   return {memory, {memory, memory.get() + room_for(format)}};
 }
 

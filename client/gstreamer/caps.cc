@@ -12,13 +12,13 @@ constexpr const char* formats =
 
 // Appends the sides that answer to `side`, which is a number, a range or a list.
 void append_scaled(GValue& list, const GValue& side, bool doubles) {
-  if (GST_VALUE_HOLDS_LIST(&side)) {
+  if (G_VALUE_TYPE(&side) == GST_TYPE_LIST) {
     for (guint i = 0; i < gst_value_list_get_size(&side); ++i) {
       append_scaled(list, *gst_value_list_get_value(&side, i), doubles);
     }
     return;
   }
-  const bool range = GST_VALUE_HOLDS_INT_RANGE(&side);
+  const bool range = G_VALUE_TYPE(&side) == GST_TYPE_INT_RANGE;
   const int from = range ? gst_value_get_int_range_min(&side) : g_value_get_int(&side);
   const int to = range ? gst_value_get_int_range_max(&side) : from;
   const int least = doubles ? 2 * from : (from + 1) / 2, most = doubles ? 2 * to : to / 2;

@@ -113,7 +113,8 @@ gboolean answer_query(GstBaseTransform* element, GstPadDirection pad, GstQuery* 
   gst_query_parse_latency(query, &live, &least, &most);
   if (live) state.paced = true;
   const GstClockTime own = state.latency;
-  gst_query_set_latency(query, live, least + own, GST_CLOCK_TIME_IS_VALID(most) ? most + own : most);
+  gst_query_set_latency(query, live, least + own,
+                        GST_CLOCK_TIME_IS_VALID(most) ? most + own : most);
   return TRUE;
 }
 
@@ -239,8 +240,8 @@ void gst_ebbscale_class_init(GstEbbscaleClass* type) {
     delete &state_of(element);
     G_OBJECT_CLASS(gst_ebbscale_parent_class)->finalize(element);
   };
-  const auto flags =
-      static_cast<GParamFlags>(G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS | GST_PARAM_MUTABLE_PLAYING);
+  const auto flags = static_cast<GParamFlags>(G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS |
+                                              GST_PARAM_MUTABLE_PLAYING);
   g_object_class_install_property(
       object, address_property,
       g_param_spec_string("address", "Address",
@@ -252,17 +253,19 @@ void gst_ebbscale_class_init(GstEbbscaleClass* type) {
                           nullptr, flags));
   g_object_class_install_property(
       object, exit_property,
-      g_param_spec_int("exit", "Exit", "Pins an exit; 1 is the cheapest, and 0 leaves it to the daemon",
-                       0, 256, 0, flags));
+      g_param_spec_int("exit", "Exit",
+                       "Pins an exit; 1 is the cheapest, and 0 leaves it to the daemon", 0, 256, 0,
+                       flags));
 
   GstElementClass* element = GST_ELEMENT_CLASS(type);
   element->change_state = change_state;
-  gst_element_class_set_static_metadata(element, "ebbscale upscaler", "Filter/Effect/Video",
-                                        "Doubles the size of video with a neural network, through ebbscaled",
-                                        "The ebbscale authors");
+  gst_element_class_set_static_metadata(
+      element, "ebbscale upscaler", "Filter/Effect/Video",
+      "Doubles the size of video with a neural network, through ebbscaled", "The ebbscale authors");
   for (const auto& [name, pad] : {std::pair{"sink", GST_PAD_SINK}, {"src", GST_PAD_SRC}}) {
     GstCaps* caps = template_caps(pad);
-    gst_element_class_add_pad_template(element, gst_pad_template_new(name, pad, GST_PAD_ALWAYS, caps));
+    gst_element_class_add_pad_template(element,
+                                       gst_pad_template_new(name, pad, GST_PAD_ALWAYS, caps));
     gst_caps_unref(caps);
   }
 
@@ -275,9 +278,8 @@ void gst_ebbscale_class_init(GstEbbscaleClass* type) {
   transform->start = transform->stop = start_or_stop;
   GST_VIDEO_FILTER_CLASS(type)->set_info = set_info;
   // Never called. Without one, the base class would pass buffers through.
-  GST_VIDEO_FILTER_CLASS(type)->transform_frame = [](GstVideoFilter*, GstVideoFrame*, GstVideoFrame*) {
-    return GST_FLOW_NOT_SUPPORTED;
-  };
+  GST_VIDEO_FILTER_CLASS(type)->transform_frame =
+      [](GstVideoFilter*, GstVideoFrame*, GstVideoFrame*) { return GST_FLOW_NOT_SUPPORTED; };
 }
 
 gboolean register_element(GstPlugin* plugin) {
@@ -288,6 +290,6 @@ gboolean register_element(GstPlugin* plugin) {
 }  // namespace ebbscale::gstreamer
 
 #define PACKAGE "ebbscale"
-GST_PLUGIN_DEFINE(GST_VERSION_MAJOR, GST_VERSION_MINOR, ebbscale, "Upscales video through ebbscaled",
-                  ebbscale::gstreamer::register_element, EBBSCALE_VERSION, "MIT/X11", PACKAGE,
-                  "Unknown package origin")
+GST_PLUGIN_DEFINE(GST_VERSION_MAJOR, GST_VERSION_MINOR, ebbscale,
+                  "Upscales video through ebbscaled", ebbscale::gstreamer::register_element,
+                  EBBSCALE_VERSION, "MIT/X11", PACKAGE, "Unknown package origin")

@@ -16,7 +16,7 @@ target_link_libraries(ebbscale_library PRIVATE ebbscale_streams)
 # It is never unloaded, since gRPC's threads and protobuf's tables go on pointing into it.
 target_link_options(ebbscale_library PRIVATE LINKER:-z,nodelete
                     "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
-configure_file(ebbscale.h "${PROJECT_BINARY_DIR}/lib/" COPYONLY)
+configure_file(ebbscale.h "${PROJECT_BINARY_DIR}/lib/ebbscale.h" COPYONLY)
 function(write_pkg_config file library_folder header_folder)
   configure_file(ebbscale.pc.in "${file}" @ONLY)
 endfunction()

@@ -89,7 +89,8 @@ v1::Status status_of(const client::Channel& channel) {
   const grpc::Status result = channel.stub().GetStatus(&context, {}, &status);
   if (result.ok()) return status;
   if (result.error_code() == grpc::RESOURCE_EXHAUSTED) channel.fail(result);
-  throw client::CallFailed(grpc::UNAVAILABLE, "the daemon does not answer (" + result.error_message() +
+  throw client::CallFailed(grpc::UNAVAILABLE, "the daemon does not answer (" +
+                                                  result.error_message() +
                                                   "); its log says whether it refused this user");
 }
 
@@ -108,10 +109,10 @@ v1::StreamSettings message_of(const ebbscale_settings& given, const v1::Status& 
   settings.set_exit(given.exit);
   settings.set_live_fps(given.live_fps);
   settings.set_deadline_ms(given.deadline_ms);
-  settings.set_transport(client::transport_for(
-      daemon, given.transport == EBBSCALE_TRANSPORT_AUTO
-                  ? v1::TRANSPORT_SHARED_MEMORY
-                  : static_cast<v1::Transport>(given.transport)));
+  settings.set_transport(
+      client::transport_for(daemon, given.transport == EBBSCALE_TRANSPORT_AUTO
+                                        ? v1::TRANSPORT_SHARED_MEMORY
+                                        : static_cast<v1::Transport>(given.transport)));
   return settings;
 }
 

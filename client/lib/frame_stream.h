@@ -18,8 +18,8 @@ class Channel;
 using Picture = std::shared_ptr<const std::uint8_t>;
 
 struct Answer {
-  v1::UpscaleReply reply;  // without its pixels
-  Picture picture;         // the last one again, if the frame was skipped
+  v1::UpscaleReply reply;      // without its pixels
+  Picture picture;             // the last one again, if the frame was skipped
   std::size_t link_bytes = 0;  // of pixels, both ways, as the transport has them
 };
 

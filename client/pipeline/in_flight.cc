@@ -28,8 +28,7 @@ std::optional<InFlight::Pushed> InFlight::push(Source::Item item, Instant due, S
   if (std::holds_alternative<Frame>(item) && was_stopped()) held = std::max(held, now() - due);
   held = std::min(held, now() - due);
   if (abandoned_) return std::nullopt;
-  Entry& entry = entries_.emplace_back(
-      Entry{std::move(item), {.due = due + held, .sent = now()}});
+  Entry& entry = entries_.emplace_back(Entry{std::move(item), {.due = due + held, .sent = now()}});
   if (std::holds_alternative<Frame>(entry.item)) {
     ++frames_;
     if (entry.trip.sent - entry.trip.due > patience) {

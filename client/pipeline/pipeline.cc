@@ -52,8 +52,7 @@ void send_all(Source& source, const Planes& planes, FrameStream& stream, InFligh
       }
     }
     // Queued first, so that if the send fails the receiver asks for the frame and learns why.
-    const auto pushed =
-        in_flight.push(std::move(*item), due, patience);
+    const auto pushed = in_flight.push(std::move(*item), due, patience);
     if (!pushed) return;
     clock.hold(pushed->held);
     skipped += pushed->skipped;

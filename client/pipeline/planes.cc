@@ -80,8 +80,9 @@ Frame Planes::copy(const AVFrame& picture, const AVFrame& source) {
     upscaled_->height = picture.height;
     check(av_frame_get_buffer(upscaled_.get(), 0), failure);
   }
-  av_image_copy(upscaled_->data, upscaled_->linesize, const_cast<const std::uint8_t**>(picture.data),
-                picture.linesize, sent_layout_, picture.width, picture.height);
+  av_image_copy(upscaled_->data, upscaled_->linesize,
+                const_cast<const std::uint8_t**>(picture.data), picture.linesize, sent_layout_,
+                picture.width, picture.height);
   if (alpha_scaler_) {
     sws_scale(alpha_scaler_.get(), &source.data[3], &source.linesize[3], 0, source.height,
               &upscaled_->data[3], &upscaled_->linesize[3]);

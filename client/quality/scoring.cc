@@ -38,7 +38,8 @@ ExitScore score_exit(const Connection& connection, const std::string& model, int
                                            reply.exit(), exit, reply.exit_reason()));
     }
     const Luma& original = example.originals[i];
-    const Luma upscaled{width, height, {reinterpret_cast<const char*>(picture.get()), original.pixels.size()}};
+    const Luma upscaled{
+        width, height, {reinterpret_cast<const char*>(picture.get()), original.pixels.size()}};
     score.fidelity.add_share(example.metric.compare(upscaled, original), frames);
     score.gpu_ms += reply.gpu_ms() / frames;
   }

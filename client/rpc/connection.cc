@@ -42,7 +42,10 @@ class Canceller {
 // The host comes first, so that a private daemon is stopped after the channel closes.
 struct Connection::Link : Host, Channel {
   Link(Host host, proto::Descriptor copy, proto::Descriptor original, std::string name)
-      : Host(std::move(host)), Channel(std::move(original)), socket(std::move(copy)), description(std::move(name)) {}
+      : Host(std::move(host)),
+        Channel(std::move(original)),
+        socket(std::move(copy)),
+        description(std::move(name)) {}
 
   template <class Request, class Reply>
   using Method = grpc::Status (v1::Upscaler::Stub::*)(grpc::ClientContext*, const Request&, Reply*);
@@ -112,7 +115,8 @@ struct Connection::Link : Host, Channel {
 
 Connection::Connection(proto::Descriptor socket, std::string description, Host host) {
   proto::Descriptor copy(fcntl(socket.get(), F_DUPFD_CLOEXEC, 0));
-  link_ = std::make_unique<Link>(std::move(host), std::move(copy), std::move(socket), std::move(description));
+  link_ = std::make_unique<Link>(std::move(host), std::move(copy), std::move(socket),
+                                 std::move(description));
 }
 
 Connection::Connection(Connection&&) noexcept = default;

@@ -1,10 +1,10 @@
 #include <spdlog/fmt/fmt.h>
 
 #include "daemon/commands/commands.h"
-#include "daemon/rpc/stream_settings.h"
 #include "kernels/onnx/loader.h"
 #include "kernels/onnx/writer.h"
 #include "kernels/system/stamped_file.h"
+#include "proto/settings.h"
 
 namespace ebbscale::daemon {
 namespace {
@@ -54,7 +54,7 @@ void print_row(std::string_view label, const kernels::Graph& graph, const kernel
 
 void compress(const Config& config, const CompressOptions& options) {
   const kernels::Qos& qos = options.qos;
-  require_frame_size(qos.width, qos.height);
+  proto::require_frame_size(qos.width, qos.height);
   if (!qos.deadline_ms && !qos.memory_mb) {
     throw std::invalid_argument("say what the model must meet: --deadline-ms, --memory-mb or both");
   }

@@ -60,8 +60,7 @@ void serve(const Config& config, const ServeOptions& options) {
                 config.stall_timeout, secret.text());
   if (!options.ready_file.empty()) kernels::replace_file(options.ready_file, "");
   const Listener listener(
-      socket, access,
-      [&](proto::Descriptor connection) { server.adopt(std::move(connection)); });
+      socket, access, [&](proto::Descriptor connection) { server.adopt(std::move(connection)); });
   spdlog::info("listening on {}", config.listen);
 
   stop_signals.wait();

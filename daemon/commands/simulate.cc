@@ -17,12 +17,13 @@
 #include "governor/simulation/run.h"
 #include "kernels/onnx/loader.h"
 #include "proto/ebbscale.pb.h"
+#include "proto/settings.h"
 
 namespace ebbscale::daemon {
 namespace {
 
 governor::Job read_job(const ModelFile& model, const SimulateOptions& options) {
-  require_frame_size(options.width, options.height);
+  proto::require_frame_size(options.width, options.height);
   const kernels::Graph graph = kernels::load_onnx(model.path);
   if (options.exit != 0) require_exit(model.name, graph, options.exit);
   governor::Job job = job_of(graph, std::int64_t{options.width} * options.height, options.exit);

@@ -12,7 +12,8 @@
 // before the frame starts.
 //
 // The rules:
-// - The engine's thread never touches a socket or waits for a client. Nor does it allocate, clear or
+// - The engine's thread never touches a socket or waits for a client. Nor does it allocate, clear
+// or
 //   copy a frame: each comes in a slot, with the room for its picture.
 // - It alone makes, uses and destroys a Stream, and so alone calls the driver for one. It does so
 //   inside watched(), with the lock released and the watchdog running.

@@ -48,7 +48,7 @@ struct FrameResult {
 };
 
 struct Frame {
-  kernels::Slot slot;  // its picture is there once it has a result, unless it was skipped
+  kernels::Slot slot;       // its picture is there once it has a result, unless it was skipped
   bool after_seek = false;  // it owes nothing to the frames before it
   // As v1::Frame has them.
   std::optional<governor::Seconds> due;

@@ -18,7 +18,8 @@ Carrier::Carrier(const proto::FrameFormat& format, v1::Transport asked, SharedMe
   if (!v1::Transport_IsValid(asked)) {
     throw std::invalid_argument("the transport is not one that the daemon knows");
   }
-  if (auto offer = asked == v1::TRANSPORT_SHARED_MEMORY ? shared_memory.offer(format) : std::nullopt) {
+  if (auto offer =
+          asked == v1::TRANSPORT_SHARED_MEMORY ? shared_memory.offer(format) : std::nullopt) {
     transport_ = asked;
     shared_ = std::move(offer->slots);
     offered_ = std::move(offer->file);
@@ -38,8 +39,8 @@ proto::SlotPool::Lease Carrier::take(const v1::Frame& frame) {
   }
   if (transport_ == v1::TRANSPORT_SHARED_MEMORY) {
     if (frame.slot() < shared_.size() && frame.pixels().empty()) {
- return std::make_shared<const proto::Slot>(shared_[frame.slot()]);
-}
+      return std::make_shared<const proto::Slot>(shared_[frame.slot()]);
+    }
     throw std::invalid_argument(fmt::format(
         "with shared memory a frame has no pixels, and names a slot below {}", shared_.size()));
   }

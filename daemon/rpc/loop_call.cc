@@ -37,7 +37,8 @@ void check(const v1::LoopRequest& request, const StreamSpec& spec) {
   for (const std::string& frame : request.frames()) require_frame_bytes(frame, spec.format.bytes());
 }
 
-std::vector<kernels::Slot> frames_of(const v1::LoopRequest& request, const kernels::FrameFormat& format) {
+std::vector<kernels::Slot> frames_of(const v1::LoopRequest& request,
+                                     const kernels::FrameFormat& format) {
   std::vector<kernels::Slot> frames;
   // A lone frame takes two slots, to be its own history.
   for (int i = 0; i < std::max(request.frames_size(), 2); ++i) {

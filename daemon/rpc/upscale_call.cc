@@ -88,17 +88,16 @@ void UpscaleCall::submit_frame() {
   }
   submitted_.push_back(carrier_->take(frame));
   ++in_flight_;
-  const auto receive = [call = shared_from_this(), timestamp = frame.timestamp(),
-                        live = live_, arrived = last_progress_](FrameResult result) {
+  const auto receive = [call = shared_from_this(), timestamp = frame.timestamp(), live = live_,
+                        arrived = last_progress_](FrameResult result) {
     call->courier_.post(live, [=, result = std::move(result)]() mutable {
       call->on_result(timestamp, arrived, std::move(result));
     });
   };
   served_.engine.submit(
-      *stream_,
-      {*submitted_.back(), frame.after_seek(),
-       frame.has_due_s() ? std::optional(governor::Seconds(frame.due_s())) : std::nullopt,
-       live_ ? static_cast<int>(frame.skipped_before()) : 0, receive});
+      *stream_, {*submitted_.back(), frame.after_seek(),
+                 frame.has_due_s() ? std::optional(governor::Seconds(frame.due_s())) : std::nullopt,
+                 live_ ? static_cast<int>(frame.skipped_before()) : 0, receive});
 }
 
 void UpscaleCall::on_result(std::int64_t timestamp, Instant arrived, FrameResult result) {

@@ -6,10 +6,7 @@
 namespace ebbscale::kernels {
 
 FramePass::FramePass(Session& session, int exit, const Slot& slot)
-    : session_(session),
-      queue_(session.lane_.queue.get()),
-      exit_(exit),
-      slot_(session.wrap(slot)) {
+    : session_(session), queue_(session.lane_.queue.get()), exit_(exit), slot_(session.wrap(slot)) {
   const Session::Wrapped* last = std::exchange(session.history_, nullptr);
   has_history_ = last && last != &slot_;
   places_ = session.places(slot_, last);

@@ -3,7 +3,7 @@
 
 need_test_packages() {
   need_packages catch2 ffmpeg python3-imageio oclgrind mesa-opencl-icd tmux mpv chromium dpkg-dev \
-    file systemd
+    file systemd gstreamer1.0-tools gstreamer1.0-plugins-base gir1.2-gst-plugins-base-1.0 python3-gi
   need_python tests/requirements.txt
 }
 

@@ -1,5 +1,6 @@
 """Eight streams of mixed sizes at once: shares, pixels, a ninth, a stalled reader, and status."""
 
+import argparse
 import itertools
 import statistics
 import tempfile
@@ -10,6 +11,7 @@ from pathlib import Path
 
 import api
 import grpc
+import library
 import numpy as np
 from heat_rig import Api, until
 from programs import Daemon
@@ -56,6 +58,39 @@ class Stream(threading.Thread):
         self.channel.close()
 
 
+class SharedStream(threading.Thread):
+    """The same, through the library and shared memory."""
+
+    def __init__(self, daemon, size):
+        super().__init__()
+        self.stream, self.replies = library.Stream(daemon.address, *size, exit=5), []
+        assert self.stream.status().transport == library.SHARED
+        self.reading = threading.Event()
+        self.reading.set()
+        noise = np.random.default_rng(1).bytes(size[0] * size[1])
+        self.noise = np.frombuffer(noise, np.uint8).reshape(size[::-1])
+        self.start()
+
+    def run(self):
+        try:
+            for number in itertools.count():
+                self.stream.submit(self.noise)
+                if number < 2:
+                    continue
+                picture = self.stream.receive()
+                self.replies.append((picture.gpu_ms, zlib.crc32(library.pixels_of(picture))))
+                library.release(picture)
+                self.reading.wait()
+        except library.CallError as error:
+            assert "CANCELLED" in str(error), error
+
+    def close(self):
+        with self.stream:
+            self.stream.cancel()
+            self.reading.set()
+            self.join()
+
+
 def is_as_alone(daemon, size, replies):
     """Each picture depends on the one before, so the whole stream is played again."""
     stream = Stream(daemon, size)
@@ -96,9 +131,12 @@ def pixels(replies):
 
 
 def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--shared", action="store_true", help="in shared memory, not as bytes")
+    kind = SharedStream if parser.parse_args().shared else Stream
     with tempfile.TemporaryDirectory() as name, Daemon(Path(name)) as daemon:
         telemetry, status_ms = Api(daemon), []
-        streams = [Stream(daemon, size) for size in SIZES]
+        streams = [kind(daemon, size) for size in SIZES]
         shares = [sum(ms for ms, _ in own) for own in measure(streams, telemetry, status_ms)]
         refusal_ms = milliseconds(lambda: be_refused(telemetry))
         last, ratios = streams.pop(), []
@@ -108,7 +146,7 @@ def main():
             beside_stalled = pixels(measure(streams, telemetry, status_ms))
             last.close()
             ratios.append(beside_stalled / pixels(measure(streams, telemetry, status_ms)))
-            last = Stream(daemon, SIZES[-1])
+            last = kind(daemon, SIZES[-1])
             until(lambda stream=last: stream.replies, bool)
         streams.append(last)
         for stream in streams:

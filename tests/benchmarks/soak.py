@@ -1,4 +1,4 @@
-"""Many short streams, with clients killed at random. Prints what the daemon holds as it goes."""
+"""Many short streams by every transport, with clients killed. Prints what the daemon holds."""
 
 import argparse
 import random
@@ -29,6 +29,7 @@ def run_client(daemon, clips, seed):
     dice = random.Random(seed)
     deadline = dice.choice([[], ["--deadline-ms", "500"], ["--exit", "1"]])
     command = [CLIENT, "upscale", dice.choice(clips), "-", "--address", daemon.address, *deadline]
+    command += ["--transport", dice.choice(["auto", "bytes", "packed"])]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as client:
         if dice.random() < KILLED_SHARE:
             client.stdout.read(dice.randrange(200_000))

@@ -1,53 +1,181 @@
-"""Times Y4M through the client and the daemon beside `bench`, and reads the daemon's memory."""
+"""Times a stream through each interface, beside `bench`: at every exit, and in other formats."""
 
+import argparse
 import json
+import math
+import os
 import statistics
 import subprocess
+import sys
 import tempfile
 import time
 from pathlib import Path
 
+import api
+import library
+import numpy as np
 from heat_rig import until
 from media import ffmpeg
-from programs import CLIENT, DAEMON, SAMPLES, Daemon, run
+from programs import BUILD, CLIENT, DAEMON, SAMPLES, Daemon, run
 
-SIZE = "960x540"
-ROUNDS = 3
-FRAMES = 280
-EXITS = (1, 2, 5)
+MOST_RATIO = 1.15
+# libav's name, the API's layout and depth, and GStreamer's name. Only the CLI converts RGB itself.
+FORMATS = {
+    "4:2:0": ("yuv420p", 2, 8, "i420"),
+    "10 bit": ("yuv420p10le", 2, 10, "i420-10le"),
+    "4:4:4": ("yuv444p", 4, 8, "y444"),
+    "RGB": ("rgb24", None, 8, None),
+}
+OTHERS = [
+    ("4:2:0", 432, 240),
+    ("10 bit", 1280, 720),
+    ("4:4:4", 1280, 720),
+    ("RGB", 1280, 720),
+    ("4:2:0", 3840, 2160),
+]
+CLIP_PIXELS = 150e6
 
 
-def stream_ms(daemon, clip, exit):
-    """A frame's share of the client's whole run, its start included."""
-    command = [CLIENT, "upscale", clip, "-", "--exit", str(exit), "--address", daemon.address]
+class Clip:
+    def __init__(self, folder, name, width, height):
+        self.size = width, height
+        pixels, self.layout, self.depth, self.gstreamer = FORMATS[name]
+        self.count = int(CLIP_PIXELS / width / height)
+        self.file, self.raw = folder / ("clip.y4m" if self.layout else "clip.nut"), folder / "raw"
+        shape = ("-s", f"{width}x{height}", "-pix_fmt", pixels, "-frames:v", self.count)
+        codec = ("-strict", "-1") if self.layout else ("-c:v", "rawvideo")
+        ffmpeg(
+            "-y",
+            "-stream_loop",
+            -1,
+            "-i",
+            SAMPLES / "cockatoo.mp4",
+            "-an",
+            *shape,
+            *codec,
+            self.file,
+        )
+        ffmpeg("-y", "-i", self.file, "-f", "rawvideo", self.raw)
+        self.frames = np.memmap(self.raw, np.uint8, "r").reshape(self.count, -1)
+
+    def planes(self, frame):
+        width, height = self.size
+        luma, *chroma = np.split(
+            frame, [n := width * height * -(-self.depth // 8), (len(frame) + n) // 2]
+        )
+        rows = height // 2 if self.layout == library.YUV420 else height
+        return luma.reshape(height, -1), *(plane.reshape(rows, -1) for plane in chroma)
+
+
+def seconds(*command, **options):
     started = time.perf_counter()
-    subprocess.run(command, check=True, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    return 1000 * (time.perf_counter() - started) / FRAMES
+    quiet = dict.fromkeys(("stdout", "stderr"), subprocess.DEVNULL)
+    subprocess.run([str(word) for word in command], check=True, **quiet, **options)
+    return time.perf_counter() - started
 
 
-def bench_ms(exit):
-    result = run(DAEMON, "bench", "--size", SIZE, "--exit", exit, "--json", "--seconds", 1)
-    return json.loads(result.stdout)["median_ms"]
+def by_cli(daemon, clip, exit, transport="auto"):
+    """Like the element's, its time leaves out the program's start and its first frame."""
+    command = (CLIENT, "upscale", clip.file, "-", "--exit", exit, "--address", daemon.address)
+    command += ("--transport", transport)
+    return (seconds(*command) - seconds(*command, "--duration", 0.001)) / (clip.count - 1)
+
+
+def by_element(daemon, clip, exit):
+    def pipeline(count):
+        words = (
+            f"filesrc location={clip.raw} blocksize={clip.frames.shape[1]} num-buffers={count} ! "
+            f"rawvideoparse width={clip.size[0]} height={clip.size[1]} format={clip.gstreamer} ! "
+            f"queue ! ebbscale address={daemon.address} exit={exit} ! fakesink"
+        )
+        env = {**os.environ, "GST_PLUGIN_PATH": str(BUILD / "lib/gstreamer-1.0")}
+        return seconds("gst-launch-1.0", *words.split(), env=env)
+
+    first = min(pipeline(1), pipeline(1))
+    return (pipeline(clip.count) - first) / (clip.count - 1)
+
+
+def by_library(daemon, clip, exit):
+    frames = [clip.planes(frame) for frame in clip.frames]
+    with library.Stream(
+        daemon.address, *clip.size, clip.layout, bit_depth=clip.depth, exit=exit
+    ) as stream:
+        started = time.perf_counter()
+        for number, planes in enumerate(frames):
+            stream.submit(*planes)
+            if number > 0:
+                library.release(stream.receive())
+        library.release(stream.receive())
+        return (time.perf_counter() - started) / clip.count
+
+
+def by_python(daemon, clip, exit):
+    def requests():
+        yield api.settings(*clip.size, layout=clip.layout, bit_depth=clip.depth, exit=exit)
+        yield from (api.frame(frame.tobytes()) for frame in clip.frames)
+
+    with api.connect(daemon) as channel:
+        started = time.perf_counter()
+        count = sum(1 for _ in api.services.UpscalerStub(channel).Upscale(requests()))
+        return (time.perf_counter() - started) / count
+
+
+def by_bench(_, clip, exit):
+    size = "{}x{}".format(*clip.size)
+    result = run(DAEMON, "bench", "--size", size, "--exit", exit, "--json", "--seconds", 0.5)
+    return json.loads(result.stdout)["median_ms"] / 1000
+
+
+WAYS = {
+    "bench, ms": by_bench,
+    "Library": by_library,
+    "CLI": by_cli,
+    "Element": by_element,
+    "CLI, bytes": lambda *case: by_cli(*case, "bytes"),
+    "Python": by_python,
+}
+
+
+def row(label, daemon, clip, exit, rounds):
+    """Prints bench's time, and returns each other way's as a multiple of it."""
+    ways = [name for name in WAYS if clip.layout or name.startswith(("bench", "CLI"))]
+    times = [[WAYS[name](daemon, clip, exit) for name in ways] for _ in range(rounds)]
+    ratios = dict(zip(ways, np.median([np.divide(t, t[0]) for t in times], axis=0), strict=True))
+    cells = [f"{ratios[name]:.2f}" if name in ratios else "" for name in list(WAYS)[1:]]
+    bench_ms = 1000 * statistics.median(t[0] for t in times)
+    print(f"| {label} | {exit} | {bench_ms:.1f} |", " | ".join(cells), "|", flush=True)
+    return ratios
+
+
+def first_start(folder, clip):
+    env = {**os.environ, "XDG_STATE_HOME": f"{folder}/state", "POCL_CACHE_DIR": f"{folder}/pocl"}
+    model = BUILD / "share/ebbscale/models/video.onnx"
+    command = (CLIENT, "upscale", clip.file, "-", "--duration", 0.001, "--model", model)
+    cold, warm = seconds(*command, env=env), seconds(*command, env=env)
+    print(f"\nOne frame with a private daemon: {cold:.1f} s the first time, and then {warm:.2f} s")
 
 
 def main():
-    with tempfile.TemporaryDirectory() as name, Daemon(Path(name)) as daemon:
-        clip = Path(name, "clip.y4m")
-        shape = ("-s", SIZE, "-pix_fmt", "yuv420p", "-frames:v", FRAMES)
-        ffmpeg("-i", SAMPLES / "cockatoo.mp4", *shape, clip)
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--exits", type=int, nargs="+", default=[1, 2, 3, 4, 5])
+    parser.add_argument("--only-540p", action="store_true")
+    options, worst = parser.parse_args(), -math.inf
+    with tempfile.TemporaryDirectory() as name, Daemon(folder := Path(name)) as daemon:
         until(daemon.status, lambda status: status["has_launch_table"])
-        print("| Exit | bench, ms | stream, ms | ratio | frames/s |\n" + "| --- " * 5 + "|")
-        for exit in EXITS:
-            rounds = [(bench_ms(exit), stream_ms(daemon, clip, exit)) for _ in range(ROUNDS)]
-            alone, streamed = (statistics.median(times) for times in zip(*rounds, strict=True))
-            ratio = statistics.median(streamed / alone for alone, streamed in rounds)
-            print(
-                f"| {exit} | {alone:.1f} | {streamed:.1f} | {ratio:.2f} | {1000 / streamed:.1f} |"
-            )
-        status = Path(f"/proc/{daemon.process.pid}/status").read_text()
-        peak_kb = int(status.split("VmHWM:")[1].split()[0])
-        print(f"\nThe daemon's peak memory: {peak_kb / 1024:.0f} MB")
+        print("| Input | Exit |", " | ".join(WAYS), "|\n" + "| --- " * (len(WAYS) + 2) + "|")
+        clip = Clip(folder, "4:2:0", 960, 540)
+        for exit in options.exits:
+            ratios = row("960×540", daemon, clip, exit, options.rounds)
+            worst = max(worst, ratios["Library"], ratios["CLI"])
+        if not options.only_540p:
+            for kind, width, height in OTHERS:
+                other = Clip(folder, kind, width, height)
+                row(f"{width}×{height}, {kind}", daemon, other, 2, options.rounds)
+            first_start(folder, Clip(folder, "4:2:0", 960, 540))
+    print(f"The library's and the CLI's worst at 960×540: {worst:.2f} (target {MOST_RATIO})")
+    return worst > MOST_RATIO
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())

@@ -35,7 +35,9 @@ def test_in_termux_it_installs_what_is_missing_with_pkg_and_builds_the_client(sc
     said, (install, configure, build) = script("build", TERMUX_VERSION="0.118")
     assert install.startswith("pkg install -y clang ninja ")
     assert not re.search(rf"-dev|g\+\+|cmake|fmt|{DAEMONS_LIBRARIES}", install)
-    assert configure.startswith("cmake --preset client ") and build.endswith("--target ebbscale libraries")
+    assert configure.startswith("cmake --preset client ") and build.endswith(
+        "--target ebbscale libraries"
+    )
     assert "the module's zip" in said
 
 

@@ -63,7 +63,7 @@ def test_the_largest_frame_goes_through(daemon):
     ("requests", "words"),
     [
         ([api.frame(PIXELS)], "settings"),
-        ([api.settings(16, 8), api.settings(16, 8)], "settings"),
+        ([api.settings(16, 8), api.messages.UpscaleRequest()], "settings"),
         ([api.settings(16, 8), api.frame(PIXELS + b"!")], "129 bytes"),
         ([api.settings(0, 8)], "4096x2304"),
         ([api.settings(2305, 2305)], "4096x2304"),

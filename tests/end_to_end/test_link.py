@@ -17,7 +17,14 @@ COMPLAINT = "the link is too slow"
 
 
 def through(link, source, *options):
-    command = ("upscale", source, source.with_name("out.y4m"), "--json", *options)
+    command = (
+        "upscale",
+        source,
+        source.with_name("out.y4m"),
+        "--json",
+        "--transport=bytes",
+        *options,
+    )
     result = run(CLIENT, *command, "--address", link.address)
     return json.loads(result.stdout), result.stderr
 

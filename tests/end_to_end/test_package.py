@@ -4,9 +4,11 @@ import os
 import re
 import shutil
 
+import api
+import library
 import pytest
 from clock_rig import Phone, slowly
-from media import clip, luma
+from media import PATTERN, clip, ffmpeg, luma
 from programs import BUILD, ROOT, Daemon, run
 
 pytestmark = pytest.mark.skipif(not shutil.which("dpkg-deb"), reason="needs Debian's tools")
@@ -49,6 +51,40 @@ def test_it_upscales_with_the_checkout_out_of_sight(root, tmp_path, daemon):
     daemon.client("upscale", video, tmp_path / "expected.y4m", "--exit", 5)
     assert luma(tmp_path / "out.y4m").shape == (5, 96, 128)
     assert (tmp_path / "out.y4m").read_bytes() == (tmp_path / "expected.y4m").read_bytes()
+
+
+@library.loadable
+@pytest.mark.parametrize("tool", ["pkg-config", "cmake"])
+def test_the_example_builds_against_the_installed_library(root, tmp_path, daemon, tool):
+    example = root / "usr/share/doc/ebbscale/client/lib/example"
+    lib = root / "usr/lib"
+    env = {**os.environ, "PKG_CONFIG_PATH": f"{lib}/pkgconfig", "LD_LIBRARY_PATH": str(lib)}
+    if tool == "cmake":
+        run("cmake", "-GNinja", f"-DCMAKE_PREFIX_PATH={root}/usr", example, cwd=tmp_path)
+        run("ninja", cwd=tmp_path)
+    else:
+        flags = run("pkg-config", "--cflags", "--libs", "ebbscale", env=env).stdout.split()
+        strict = ("-std=c99", "-Wall", "-Wextra", "-pedantic", "-Werror")
+        run("cc", *strict, example / "double.c", "-o", tmp_path / "double", *flags)
+
+    video = ffmpeg("-f", "lavfi", "-t", 1, "-i", PATTERN, "-f", "rawvideo", "-")
+    result = run(tmp_path / "double", 64, 48, daemon.address, input=video, text=False, env=env)
+    size = 64 * 48 * 3 // 2
+    frames = [api.frame(video[at : at + size]) for at in range(0, len(video), size)]
+    expected = api.stream(daemon, api.settings(64, 48, layout="LAYOUT_YUV420"), *frames)
+    assert result.stdout == b"".join(reply.frame.pixels for reply in expected) != b""
+
+
+@library.loadable
+def test_the_element_lies_where_gstreamer_looks_and_runs_from_there(root, tmp_path, daemon):
+    usual = run("pkg-config", "--variable=pluginsdir", "gstreamer-1.0").stdout.strip()
+    env = {**os.environ, "GST_PLUGIN_PATH": f"{root}{usual}", "GST_REGISTRY": f"{tmp_path}/known"}
+    pipeline = (
+        "videotestsrc num-buffers=3 ! video/x-raw,format=I420,width=64,height=48 ! "
+        f"ebbscale address={daemon.address} ! filesink location=out.yuv"
+    )
+    run("gst-launch-1.0", *pipeline.split(), env=env, cwd=tmp_path)
+    assert (tmp_path / "out.yuv").stat().st_size == 3 * 128 * 96 * 3 // 2
 
 
 def test_it_depends_on_its_libraries_and_on_an_opencl_driver(package):

@@ -257,7 +257,10 @@ def test_a_slow_link_is_named(players, daemon, tmp_path, short_folder):
     players.install()
     players.address = SlowLink(short_folder, daemon, 0.2).address
     source = clip(tmp_path / "in.mp4", pattern=f"{PATTERN},fps=50", seconds=0.2)
-    assert "needs 1.2 MB/s and gets 0." in players.play(source, "--exit", 1).stderr
+    assert (
+        "needs 1.2 MB/s and gets 0."
+        in players.play(source, "--exit", 1, "--transport=bytes").stderr
+    )
 
 
 def test_ffplay_decodes_every_frame_and_ends(daemon, tmp_path):

@@ -45,7 +45,8 @@ void fuzz(std::span<const std::uint8_t> bytes) {
     const kernels::Pixels picture = session.upscale(exit, pixels);
     const auto expected = reference_upscale(spec.model->graph(), exit, format, pixels, last);
     const int allowed = format.bit_depth > 8 ? 16 : 1;  // rounding, in samples of up to 16 bits
-    require(largest_difference(format, picture, expected) <= allowed, "the picture is right");
+    require(kernels::largest_difference(format, picture, expected) <= allowed,
+            "the picture is right");
     last = {pixels, picture};
   }
 }

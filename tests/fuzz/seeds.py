@@ -31,6 +31,14 @@ def main():
     seeds = {
         "model": [random_model(seed, folder / "seed.onnx").read_bytes() for seed in range(60)],
         "frame": [api.settings(5, 3, **fields).settings.SerializeToString() for fields in formats],
+        "carrier": [
+            bytes([transport]) + api.frame(pixels, **fields).frame.SerializeToString()
+            for transport, pixels, fields in [
+                (1, bytes(40), {"planes": [{"offset": 3, "stride": 8}]}),
+                (2, bytes(16), {}),
+                (3, b"", {"slot": 5}),
+            ]
+        ],
         "sysfs": [((ZONES + adreno + DEVFREQ) * 3).encode() for adreno in (ADRENO, "\n" * 5)],
         "packages": [
             b"com.termux 10123 0 /data/user/0/com.termux default 3003\n"

@@ -159,7 +159,9 @@ struct StreamRig : HistoryRig {
 TEST_CASE_METHOD(StreamRig, "history counts, until a seek, a cut or a frame that is not finished") {
   CHECK((remembering != fresh));
   CHECK((third_frame([](Session& session) { session.forget(); }) == fresh));
-  CHECK((third_frame([&](Session& session) { FramePass(session, 2, session.slot_with(frame)).enqueue(3); }) == fresh));
+  CHECK((third_frame([&](Session& session) {
+           FramePass(session, 2, session.slot_with(frame)).enqueue(3);
+         }) == fresh));
   const Scene elsewhere(random, format);
   CHECK(
       (third_frame([&](Session& session) { session.upscale(2, elsewhere.view(0, 0)); }) == fresh));
