@@ -95,8 +95,13 @@ GstCaps* transform_caps(GstBaseTransform*, GstPadDirection pad, GstCaps* caps, G
   return across;
 }
 
-// A live frame's deadline is one period.
-gboolean set_info(GstVideoFilter* element, GstCaps*, GstVideoInfo* video, GstCaps*, GstVideoInfo*) {
+gboolean set_info(GstVideoFilter* element, GstCaps* caps, GstVideoInfo* video, GstCaps*,
+                  GstVideoInfo*) {
+  // GStreamer 1.22 overrules the siting of caps that have no colorimetry.
+  if (const char* site = gst_structure_get_string(gst_caps_get_structure(caps, 0), "chroma-site")) {
+    video->chroma_site = gst_video_chroma_site_from_string(site);
+  }
+  // A live frame's deadline is one period.
   const auto latency = static_cast<GstClockTime>(GST_SECOND / fps_of(*video));
   if (state_of(element).latency.exchange(latency) != latency) {
     gst_element_post_message(GST_ELEMENT(element), gst_message_new_latency(GST_OBJECT(element)));

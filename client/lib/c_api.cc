@@ -1,12 +1,13 @@
 // ebbscale.h, as a skin on FrameStream. No exception crosses it.
 #include <grpc/grpc.h>
 
-#include <algorithm>
 #include <atomic>
 #include <cerrno>
 #include <cmath>
 #include <cstring>
+#include <mutex>
 #include <optional>
+#include <utility>
 
 #include "client/lib/channel.h"
 #include "client/lib/dial.h"
@@ -21,7 +22,7 @@ namespace v1 = ebbscale::v1;
 struct ebbscale_stream {  // NOLINT(readability-identifier-naming)
   client::Channel channel;
   v1::Status at_open;
-  std::string model;
+  int exits = 0;
   std::optional<client::FrameStream> frames;
   std::atomic<bool> cancelled = false;
 };
@@ -94,13 +95,22 @@ v1::Status status_of(const client::Channel& channel) {
                                                   "); its log says whether it refused this user");
 }
 
+const v1::ModelInfo& model_of(const ebbscale_settings& given, const v1::Status& daemon) {
+  std::string names;
+  for (const v1::ModelInfo& model : daemon.models()) {
+    if (!given.model || *given.model == '\0' || model.name() == given.model) return model;
+    names += (names.empty() ? "" : ", ") + model.name();
+  }
+  throw std::invalid_argument("the daemon has no model of that name; it has " + names);
+}
+
 v1::StreamSettings message_of(const ebbscale_settings& given, const v1::Status& daemon) {
   if (given.exit < 0 || given.width < 0 || given.height < 0) {
     throw std::invalid_argument("a size or an exit cannot be negative");
   }
   if (!v1::Transport_IsValid(given.transport)) throw std::invalid_argument("no such transport");
   v1::StreamSettings settings;
-  settings.set_model(given.model ? given.model : "");
+  settings.set_model(model_of(given, daemon).name());
   settings.set_width(given.width);
   settings.set_height(given.height);
   settings.set_layout(static_cast<v1::Layout>(given.layout));
@@ -139,9 +149,8 @@ ebbscale_code ebbscale_open(const char* address, const ebbscale_settings* settin
     std::unique_ptr<ebbscale_stream> opened(
         new ebbscale_stream{client::Channel(connect_to(place))});
     opened->at_open = status_of(opened->channel);
-    const v1::StreamSettings message = message_of(*settings, opened->at_open);
-    opened->frames.emplace(opened->channel, message);
-    opened->model = message.model();
+    opened->frames.emplace(opened->channel, message_of(*settings, opened->at_open));
+    opened->exits = model_of(*settings, opened->at_open).exits_size();
     *stream = opened.release();
     return EBBSCALE_OK;
   });
@@ -152,9 +161,8 @@ ebbscale_code ebbscale_configure(ebbscale_stream* stream, const ebbscale_setting
     if (stream->frames->in_flight() > 0) {
       return failure(EBBSCALE_AGAIN, "receive the frames in flight first");
     }
-    const v1::StreamSettings message = message_of(*settings, stream->at_open);
-    stream->frames->configure(message);
-    stream->model = message.model();
+    stream->frames->configure(message_of(*settings, stream->at_open));
+    stream->exits = model_of(*settings, stream->at_open).exits_size();
     return EBBSCALE_OK;
   });
 }
@@ -220,12 +228,8 @@ void ebbscale_release(ebbscale_picture* picture) {
 ebbscale_code ebbscale_status(ebbscale_stream* stream, ebbscale_report* report) {
   return guarded(stream, stream && report, [&] {
     const v1::Status status = status_of(stream->channel);
-    const auto& models = status.models();
-    const auto model = std::find_if(models.begin(), models.end(), [&](const v1::ModelInfo& each) {
-      return stream->model.empty() || each.name() == stream->model;
-    });
     *report = {.transport = static_cast<ebbscale_transport>(stream->frames->transport()),
-               .exits = model == models.end() ? 0 : model->exits_size(),
+               .exits = stream->exits,
                .streams = static_cast<int>(status.streams()),
                .throttled = status.throttled(),
                .simulated = status.simulated(),

@@ -15,7 +15,7 @@ import numpy as np
 import pytest
 from clips import panned
 from heat_rig import Api, until
-from media import clip, decoded
+from media import clip, y4m_frames
 from shared_stream import SharedStream, fetch
 
 FRAMES = panned(6, 40, 24, (3, 1))[0]
@@ -209,7 +209,9 @@ def test_the_client_writes_one_picture_by_every_transport(daemon, tmp_path, layo
     packed, packed_size = upscaled("packed", "packed")
     assert shared.read_bytes() == plain.read_bytes()
     assert packed_size < 0.9 * plain_size
-    for ours, theirs in zip(decoded(packed), decoded(plain), strict=True):
+    kind = np.uint16 if layout.endswith("le") else np.uint8
+    videos = (y4m_frames(file.read_bytes(), kind)[1] for file in (packed, plain))
+    for ours, theirs in zip(*videos, strict=True):
         assert np.array_equal(ours[0], theirs[0])
         for a, b in zip(ours[1:], theirs[1:], strict=True):
             assert np.abs(a.astype(int) - b).max() <= 1

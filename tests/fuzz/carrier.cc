@@ -2,6 +2,8 @@
 // message, or it lands in a slot and gets a reply; nothing is read or written out of bounds.
 #include "daemon/rpc/carrier.h"
 
+#include <span>
+
 #include "tests/fuzz/target.h"
 
 namespace ebbscale::tests {
