@@ -157,7 +157,7 @@ class Phone:
         return [tuple(map(int, row[:3])) for row in rows if row[3:5] == ["ebbscaled", "serve"]]
 
     def await_daemon(self):
-        until(lambda: self.shell("grep '00010000.*@ebbscale' /proc/net/unix"), bool)
+        until(lambda: self.shell("grep '00010000.*@ebbscale$' /proc/net/unix"), bool)
 
     def getprop(self, name: str) -> str:
         return self.shell(f"getprop {name}")

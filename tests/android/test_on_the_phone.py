@@ -63,7 +63,8 @@ def test_from_the_zip_to_termux_and_back_to_nothing(plug_in, module_zip, kind):
     assert "may use the daemon: com.termux\n" in manager.action()
     run(*phone.inside(termux.uid, "cat", SECRET), status=1)
     clip(termux.home / "in.mp4")
-    assert "the daemon on this phone" in termux.client("upscale", "in.mp4", "out.mp4").stderr
+    result = termux.client("upscale", "in.mp4", "out.mp4", "--json")
+    assert "the daemon on this phone" in result.stderr and '"transport":"shared"' in result.stdout
     doubled = termux.home / "out.mp4"
     assert (video_stream(doubled)["width"], len(frame_times(doubled))) == (128, 5)
     assert termux.json("status")["frames"] == 5

@@ -171,7 +171,8 @@ def test_a_phone_without_root_gets_a_trial(plug_in, tmp_path):
     status = phone.json("status")
     assert [len(model["exits"]) for model in status["models"]] == [5, 5]
     assert (status["clock_devices"], status["clock_note"]) == ([], "clocks.control is false")
-    assert phone.json("upscale", clip(tmp_path / "in.mp4"), tmp_path / "out.mp4")["frames"] == 5
+    summary = phone.json("upscale", clip(tmp_path / "in.mp4"), tmp_path / "out.mp4")
+    assert (summary["frames"], summary["transport"]) == (5, "packed")
     assert "warning  clocks        a trial sets no clocks" in phone.client("doctor").stdout
 
     assert phone.json("undeploy")["removed"] == ["trial"]

@@ -6,6 +6,7 @@ import mmap
 import os
 import socket
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -16,6 +17,7 @@ import pytest
 from clips import panned
 from heat_rig import Api, until
 from media import clip, y4m_frames
+from programs import CLIENT, run
 from shared_stream import SharedStream, fetch
 
 FRAMES = panned(6, 40, 24, (3, 1))[0]
@@ -215,3 +217,40 @@ def test_the_client_writes_one_picture_by_every_transport(daemon, tmp_path, layo
         assert np.array_equal(ours[0], theirs[0])
         for a, b in zip(ours[1:], theirs[1:], strict=True):
             assert np.abs(a.astype(int) - b).max() <= 1
+
+
+def transport_to(address, folder, *launcher):
+    command = ("upscale", clip(folder / "in.y4m"), folder / "out.y4m", "--json")
+    summary = json.loads(run(*launcher, CLIENT, *command, "--address", address).stdout)
+    assert summary["frames"] == 5
+    return summary["transport"]
+
+
+def test_a_daemon_whose_second_socket_is_out_of_reach_gets_packed_luma(daemon, tmp_path):
+    assert transport_to(daemon.address, tmp_path, "unshare", "--map-root-user", "--net") == "packed"
+
+
+def test_a_daemon_from_before_there_were_transports_gets_bytes(daemon, short_folder):
+    class Released(api.services.UpscalerServicer):
+        def GetStatus(self, *_):
+            status = api.status(daemon)
+            status.ClearField("transports")
+            return status
+
+        def Upscale(self, requests, _):
+            for request in requests:
+                if request.HasField("frame"):
+                    picture = {
+                        "timestamp": request.frame.timestamp,
+                        "pixels": 4 * request.frame.pixels,
+                    }
+                    yield api.messages.UpscaleReply(frame=picture, exit=1)
+
+    server, address = grpc.server(ThreadPoolExecutor(2)), f"unix:{short_folder}/released"
+    api.services.add_UpscalerServicer_to_server(Released(), server)
+    server.add_insecure_port(address)
+    server.start()
+    try:
+        assert transport_to(address, short_folder) == "bytes"
+    finally:
+        server.stop(0).wait()
