@@ -14,7 +14,8 @@ use_build() { export EBBSCALE_BUILD=$1 POCL_CACHE_DIR=$1/test-state/pocl; }
 run_tests() {
   use_build "$1"
   ctest --test-dir "$1" --output-on-failure --parallel 2
-  pytest -q "${@:2}"
+  # A file's tests stay together and in order, since they share fixtures.
+  pytest -q -n 2 --dist loadfile "${@:2}"
   # On Android gRPC waits with poll(), and not with epoll.
   GRPC_POLL_STRATEGY=poll pytest -q tests/end_to_end/test_{api_example,concurrency,daemon}.py
 }

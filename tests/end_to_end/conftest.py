@@ -4,13 +4,13 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from programs import BUILD, ROOT, Daemon
+from programs import BUILD, ROOT, STATE_HOME, Daemon
 
 
 @pytest.fixture(scope="session", autouse=True)
 def _private_state():
     """Keeps compiled kernels in the build tree, away from the user's own state folder."""
-    os.environ["XDG_STATE_HOME"] = str(BUILD / "test-state")
+    os.environ["XDG_STATE_HOME"] = str(STATE_HOME)
     os.environ["POCL_CACHE_DIR"] = str(BUILD / "test-state/pocl")
 
 

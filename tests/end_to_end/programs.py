@@ -12,6 +12,8 @@ ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("EBBSCALE_BUILD", ROOT / "build/release"))
 CLIENT = BUILD / "bin/ebbscale"
 DAEMON = BUILD / "bin/ebbscaled"
+# One for each of pytest's workers, so that no test sees its state change under it.
+STATE_HOME = BUILD / "test-state" / os.environ.get("PYTEST_XDIST_WORKER", "")
 SAMPLES = Path("/usr/lib/python3/dist-packages/imageio/resources/images")
 
 

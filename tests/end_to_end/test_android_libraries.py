@@ -10,14 +10,14 @@ import numpy as np
 import pytest
 from heat_rig import config
 from onnx_models import photograph
-from programs import BUILD, DAEMON, Daemon, preloading, run
+from programs import BUILD, DAEMON, STATE_HOME, Daemon, preloading, run
 
 STAND_INS = BUILD / "tests/android_libraries"
 DRIVER = Path("/usr/lib", sysconfig.get_config_var("MULTIARCH"), "libOpenCL.so.1")
 PIXEL = STAND_INS / "libpixel_opencl.so"
 LOG = {"system/lib64/liblog.so": STAND_INS / "liblog.so"}
 SPHAL = {"system/lib64/libvndksupport.so": STAND_INS / "libvndksupport.so"}
-STATE = ("--state-dir", BUILD / "test-state/ebbscale")
+STATE = ("--state-dir", STATE_HOME / "ebbscale")
 BENCH = (DAEMON, "bench", "--size", "8x8", "--exit", 1, "--seconds", 0, *STATE)
 
 
@@ -120,7 +120,7 @@ def test_on_linux_a_broken_icd_loader_fails_only_what_needs_opencl(tmp_path):
     [
         (0, "/data/adb/ebbscale"),
         (2000, "/data/local/tmp/ebbscale"),
-        (10123, "/test-state/ebbscale"),
+        pytest.param(10123, f"{STATE_HOME}/ebbscale", id="app"),
     ],
 )
 def test_on_a_phone_only_an_apps_state_folder_follows_its_environment(tmp_path, uid, folder):

@@ -7,7 +7,7 @@ import shutil
 import pytest
 from clock_rig import Phone, slowly
 from media import clip, luma
-from programs import BUILD, ROOT, Daemon, run
+from programs import BUILD, ROOT, STATE_HOME, Daemon, run
 
 pytestmark = pytest.mark.skipif(not shutil.which("dpkg-deb"), reason="needs Debian's tools")
 UNIT = "usr/lib/systemd/system/ebbscaled.service"
@@ -41,7 +41,7 @@ def test_it_upscales_with_the_checkout_out_of_sight(root, tmp_path, daemon):
         "-",
         ROOT,
     )
-    shutil.copytree(BUILD / "test-state/ebbscale", tmp_path / "ebbscale")
+    shutil.copytree(STATE_HOME / "ebbscale", tmp_path / "ebbscale")
     env = {**os.environ, "XDG_STATE_HOME": str(tmp_path), "POCL_CACHE_DIR": str(tmp_path / "pocl")}
     env["OCL_ICD_VENDORS"] = f"{shutil.copytree(env['OCL_ICD_VENDORS'], tmp_path / 'vendors')}/"
     command = (root / "usr/bin/ebbscale", "upscale", video, "out.y4m", "--exit", 5)

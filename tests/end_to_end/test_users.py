@@ -11,7 +11,7 @@ from contextlib import contextmanager
 import numpy as np
 import pytest
 from media import with_grey_chroma, y4m, y4m_frames
-from programs import BUILD, run
+from programs import BUILD, STATE_HOME, run
 
 pytestmark = pytest.mark.skipif(os.geteuid() != 0, reason="only root can become other users")
 
@@ -43,7 +43,7 @@ class Machine:
     def account(self, uid):
         home = self.folder / f"home-{uid}"
         if not home.exists():
-            shutil.copytree(BUILD / "test-state/ebbscale", home / ".local/state/ebbscale")
+            shutil.copytree(STATE_HOME / "ebbscale", home / ".local/state/ebbscale")
             run("chown", "-R", uid, home)
         env = {name: value for name, value in os.environ.items() if name.endswith("SAN_OPTIONS")}
         env |= {"HOME": str(home), "PATH": f"{self.folder}/bin:/usr/bin"}
