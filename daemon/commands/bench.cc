@@ -6,6 +6,7 @@
 #include "daemon/rpc/stream_settings.h"
 #include "kernels/network/timing.h"
 #include "proto/median.h"
+#include "proto/settings.h"
 
 namespace ebbscale::daemon {
 namespace {
@@ -15,7 +16,7 @@ constexpr std::size_t fewest_frames = 5;
 }  // namespace
 
 void bench(const Config& config, const BenchOptions& options) {
-  require_frame_size(options.width, options.height);
+  proto::require_frame_size(options.width, options.height);
   kernels::Runtime runtime(config.kernels);
   Config first_only = config;
   first_only.models.resize(1);
@@ -52,9 +53,8 @@ void bench(const Config& config, const BenchOptions& options) {
   for (const auto& [label, ms] : profile) {
     fmt::print("{:<19}{:9.2f} ms\n", label, ms);
   }
-  fmt::print("{:<19}{:9.2f} ms, upload and download included: {:.1f} frames/s at {}x{}\n",
-             fmt::format("frame, exit {}", exit), median_ms, 1000 / median_ms, options.width,
-             options.height);
+  fmt::print("{:<19}{:9.2f} ms: {:.1f} frames/s at {}x{}\n", fmt::format("frame, exit {}", exit),
+             median_ms, 1000 / median_ms, options.width, options.height);
   fmt::print("{} MACs a pixel; {:.0f} GFLOP/s, counted as direct convolution\n", macs, gflop_per_s);
 }
 

@@ -93,6 +93,29 @@ TEST_CASE_METHOD(HistoryRig, "the gpu kernels move pictures as the reference doe
   check_family("gpu");
 }
 
+TEST_CASE_METHOD(HistoryRig, "P010 gives the 10-bit picture, in each sample's high bits") {
+  const std::string family = GENERATE("plain", "cpu", "gpu");
+  const Network network = network_of(family, window_on_history());
+  const FrameFormat p010{53, 38, Layout::nv12, 10}, grey = p010.luma_only();
+  const Scene scene(random, p010);
+  const std::vector frames{scene.view(0, 0), scene.view(1.3F, -0.6F), scene.view(-3.1F, 2)};
+  check_frames(network, p010, frames, 1);
+
+  const auto low_luma = [](const FrameFormat& format, const Pixels& pixels) {
+    const std::vector<int> samples = unpack(format, pixels);
+    CHECK(std::ranges::all_of(samples, [](int sample) { return sample % 64 == 0; }));
+    std::vector<float> codes(format.luma_samples());
+    for (std::size_t i = 0; i < codes.size(); ++i) codes[i] = static_cast<float>(samples[i] >> 6);
+    return pack(format.luma_only(), codes);
+  };
+  Lane lane(device);
+  Session high(lane, network, p010), low(lane, network, grey);
+  for (const Pixels& frame : {frames[0], frames[1]}) {
+    CHECK(largest_difference(grey.doubled(), low_luma(p010.doubled(), high.upscale(1, frame)),
+                             low.upscale(1, low_luma(p010, frame))) <= 1);
+  }
+}
+
 TEST_CASE("the reference finds a motion of up to 16 pixels, to a fraction of one") {
   Random random(1);
   const FrameFormat format{160, 128};
@@ -136,7 +159,9 @@ struct StreamRig : HistoryRig {
 TEST_CASE_METHOD(StreamRig, "history counts, until a seek, a cut or a frame that is not finished") {
   CHECK((remembering != fresh));
   CHECK((third_frame([](Session& session) { session.forget(); }) == fresh));
-  CHECK((third_frame([&](Session& session) { FramePass(session, 2, frame).enqueue(3); }) == fresh));
+  CHECK((third_frame([&](Session& session) {
+           FramePass(session, 2, session.slot_with(frame)).enqueue(3);
+         }) == fresh));
   const Scene elsewhere(random, format);
   CHECK(
       (third_frame([&](Session& session) { session.upscale(2, elsewhere.view(0, 0)); }) == fresh));
@@ -156,11 +181,13 @@ TEST_CASE_METHOD(StreamRig,
   CHECK(shared == 9);  // chroma, import, the pyramid, three searches, the warp and two layers
   Pixels picture(fresh.size());
   for (const Pixels& each : {scene.view(0, 0), scene.view(1, 0.5F), frame}) {
-    FramePass pass(session, 3, each);
+    const Slot& slot = session.slot_with(each);
+    FramePass pass(session, 3, slot);
     pass.enqueue(shared);
     CHECK_THROWS(pass.leave_at(1));
     pass.leave_at(2);
-    pass.finish(picture);
+    pass.finish();
+    std::copy_n(slot.picture.get(), picture.size(), picture.begin());
   }
   CHECK((picture == remembering));
 }
@@ -173,15 +200,14 @@ TEST_CASE_METHOD(HistoryRig, "launches made a few rows at a time give the same p
   Session whole(lane, network, format), in_parts(other_lane, network, format);
   for (const int exit : {1, 2, 3}) {
     const Pixels frame = scene.view(0.3F * exit, 4.6F * exit);
-    FramePass pass(in_parts, exit);
-    pass.upload(0, std::span(frame).first(1000));
-    pass.upload(1000, std::span(frame).subspan(1000));
+    const Slot& slot = in_parts.slot_with(frame);
+    FramePass pass(in_parts, exit, slot);
+    CHECK(pass.upload(1000));
     while (pass.remaining() > 0) pass.enqueue_rows(exit * 3);
     CHECK(pass.events().size() > 3 * pass.launches().size());
-    Pixels picture;
-    const auto append = [&](auto part) { picture.insert(picture.end(), part.begin(), part.end()); };
-    pass.download(0, 777, append);
-    pass.download(777, format.doubled().bytes() - 777, append);
+    CHECK(pass.download(777));
+    pass.finish();
+    const Pixels picture(slot.picture.get(), slot.picture.get() + format.doubled().bytes());
     CHECK((picture == whole.upscale(exit, frame)));
   }
 }
