@@ -14,7 +14,7 @@ inline void print_json(const Json& object) {
 }
 
 template <class T>
-Json value_or_null(bool present, T value) {
+Json value_or_null(bool present, const T& value) {
   return present ? Json(value) : Json();
 }
 

@@ -90,9 +90,8 @@ void UpscaleCall::submit_frame() {
   ++in_flight_;
   const auto receive = [call = shared_from_this(), timestamp = frame.timestamp(), live = live_,
                         arrived = last_progress_](FrameResult result) {
-    call->courier_.post(live, [=, result = std::move(result)]() mutable {
-      call->on_result(timestamp, arrived, std::move(result));
-    });
+    call->courier_.post(
+        live, [=, result = std::move(result)] { call->on_result(timestamp, arrived, result); });
   };
   served_.engine.submit(
       *stream_, {*submitted_.back(), frame.after_seek(),
@@ -100,7 +99,7 @@ void UpscaleCall::submit_frame() {
                  live_ ? static_cast<int>(frame.skipped_before()) : 0, receive});
 }
 
-void UpscaleCall::on_result(std::int64_t timestamp, Instant arrived, FrameResult result) {
+void UpscaleCall::on_result(std::int64_t timestamp, Instant arrived, const FrameResult& result) {
   const std::scoped_lock lock(mutex_);
   if (abandoned_) return;
   if (!result.error.empty()) return abandon({grpc::StatusCode::INTERNAL, result.error});

@@ -41,7 +41,7 @@ class UpscaleCall : public grpc::ServerBidiReactor<v1::UpscaleRequest, v1::Upsca
   void OnWriteDone(bool ok) override;
   void OnCancel() override;
   void OnDone() override;
-  void on_result(std::int64_t timestamp, Instant arrived, FrameResult result);
+  void on_result(std::int64_t timestamp, Instant arrived, const FrameResult& result);
 
   // These need the mutex held.
   void close_stream();

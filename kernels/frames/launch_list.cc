@@ -80,6 +80,7 @@ class Lister {
     // What the layer lacks is never read, but must be something.
     const Place unused = place_of(layer.terms.front().tensor);
     std::vector<Launch::Argument> arguments;
+    arguments.reserve(Layer::max_terms);
     for (const Term& term : layer.terms) arguments.emplace_back(place_of(term.tensor));
     arguments.resize(Layer::max_terms, unused);
     for (const auto& operand : {layer.early, layer.factor, layer.late}) {

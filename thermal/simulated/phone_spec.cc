@@ -90,6 +90,7 @@ class PhoneFile : public TomlFile {
     if (busy_w.size() != mhz.size())
       reject("gpu.busy_w", "must have one value for each of gpu.mhz");
     std::vector<ClockStep> steps;
+    steps.reserve(mhz.size());
     for (std::size_t i = 0; i < mhz.size(); ++i) steps.push_back({mhz[i], busy_w[i]});
     std::ranges::sort(steps, std::less(), &ClockStep::mhz);
     return steps;
