@@ -47,8 +47,7 @@ Descriptor make_slot_file(const FrameFormat& format) {
   return file;
 }
 
-std::vector<Slot> map_slots(const Descriptor& file, const FrameFormat& format,
-                            std::shared_ptr<void> companion) {
+std::vector<Slot> map_slots(const Descriptor& file, const FrameFormat& format) {
   const std::size_t bytes = slot_count * slot_bytes(format);
   struct stat facts {};
   errno = EPROTO;
@@ -56,8 +55,7 @@ std::vector<Slot> map_slots(const Descriptor& file, const FrameFormat& format,
           "the shared memory has the wrong size");
   void* start = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file.get(), 0);
   require(start != MAP_FAILED, "cannot map shared memory");
-  const std::shared_ptr<void> mapping(
-      start, [bytes, companion = std::move(companion)](void* mapped) { munmap(mapped, bytes); });
+  const std::shared_ptr<void> mapping(start, [bytes](void* mapped) { munmap(mapped, bytes); });
 
   std::vector<Slot> slots;
   for (int index = 0; index < slot_count; ++index) {

@@ -1,8 +1,9 @@
 // A stream's slots in memory that the daemon and its client both map.
 //
 // The daemon makes the file and seals its size: a client's own file could be shrunk under a root
-// process. gRPC carries no descriptors, so the client fetches it from a second socket, against a
-// token that came on its stream. ebbscale.proto's SharedMemory has the steps.
+// process. gRPC carries no descriptors, so the client fetches it from a second socket. It binds
+// its own end to a token that came on its stream, so the daemon need not wait to be told who it is.
+// ebbscale.proto's SharedMemory has the steps.
 #pragma once
 
 #include <string>
@@ -17,15 +18,13 @@ inline std::size_t slot_bytes(const FrameFormat& format) {
   return room_for(format) + room_for(format.doubled());
 }
 
-// Where a daemon hands its files over. Only the end of the name is the daemon's to choose, so it
-// cannot send its client to some other program's socket.
+// Of either end. Only the end of the name is the daemon's to choose, so it cannot send its client
+// to some other program's socket.
 SocketAddress handover_address(const std::string& id);
 
 // These throw std::system_error.
 Descriptor make_slot_file(const FrameFormat& format);
-// `companion` is kept for as long as any of the slots is.
-std::vector<Slot> map_slots(const Descriptor& file, const FrameFormat& format,
-                            std::shared_ptr<void> companion = {});
+std::vector<Slot> map_slots(const Descriptor& file, const FrameFormat& format);
 
 // Neither waits: a peer that is not ready goes without. No descriptor comes if none was sent, or if
 // SELinux has stripped it.

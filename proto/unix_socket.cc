@@ -39,4 +39,15 @@ uid_t peer_uid(const Descriptor& socket) {
   return peer.uid;
 }
 
+std::string peer_address(const Descriptor& socket) {
+  constexpr socklen_t name_offset = offsetof(sockaddr_un, sun_path) + 1;
+  sockaddr_un peer{};
+  socklen_t size = sizeof peer;
+  if (getpeername(socket.get(), reinterpret_cast<sockaddr*>(&peer), &size) != 0 ||
+      size <= name_offset || peer.sun_path[0] != 0) {
+    return "";
+  }
+  return "unix-abstract:" + std::string(peer.sun_path + 1, size - name_offset);
+}
+
 }  // namespace ebbscale::proto

@@ -51,5 +51,7 @@ class SocketAddress {
 
 // The user at the other end of a connected socket.
 uid_t peer_uid(const Descriptor& socket);
+// The abstract address to which that end is bound; empty if there is none.
+std::string peer_address(const Descriptor& socket);
 
 }  // namespace ebbscale::proto

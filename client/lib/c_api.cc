@@ -46,7 +46,6 @@ ebbscale_code code_of(const client::CallFailed& error, const ebbscale_stream* st
     case grpc::INVALID_ARGUMENT:
       return EBBSCALE_INVALID;
     case grpc::UNAVAILABLE:
-    case grpc::CANCELLED:
       return EBBSCALE_UNAVAILABLE;
     case grpc::RESOURCE_EXHAUSTED:
       return EBBSCALE_BUSY;
@@ -243,7 +242,7 @@ ebbscale_code ebbscale_status(ebbscale_stream* stream, ebbscale_report* report) 
 void ebbscale_cancel(ebbscale_stream* stream) {
   if (!stream) return;
   stream->cancelled = true;
-  stream->frames->cancel();
+  stream->channel.hang_up();
 }
 
 void ebbscale_close(ebbscale_stream* stream) { delete stream; }

@@ -1,5 +1,6 @@
 #include "client/lib/channel.h"
 
+#include <fcntl.h>
 #include <grpcpp/create_channel_posix.h>
 #include <grpcpp/support/channel_arguments.h>
 
@@ -7,7 +8,7 @@
 
 namespace ebbscale::client {
 
-Channel::Channel(proto::Descriptor socket) {
+Channel::Channel(proto::Descriptor socket) : socket_(fcntl(socket.get(), F_DUPFD_CLOEXEC, 0)) {
   grpc::ChannelArguments arguments;
   arguments.SetMaxReceiveMessageSize(proto::max_reply_bytes);
   // The default window of 64 KiB would stall the daemon until the encoder asks for a frame.
@@ -16,9 +17,12 @@ Channel::Channel(proto::Descriptor socket) {
       grpc::CreateCustomInsecureChannelFromFd("ebbscaled", socket.release(), arguments));
 }
 
+void Channel::hang_up() const { shutdown(socket_.get(), SHUT_RDWR); }
+
 void Channel::fail(const grpc::Status& result) const {
-  throw CallFailed(result.ok() ? grpc::UNAVAILABLE : result.error_code(),
-                   result.ok() ? "the daemon ended the stream" : result.error_message());
+  if (!is_lost(result)) throw CallFailed(result.error_code(), result.error_message());
+  throw CallFailed(grpc::UNAVAILABLE,
+                   "lost the connection to the daemon: " + result.error_message());
 }
 
 }  // namespace ebbscale::client

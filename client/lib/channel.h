@@ -15,6 +15,12 @@ struct CallFailed : std::runtime_error {
   grpc::StatusCode code;
 };
 
+// The call ended without the daemon's saying why.
+inline bool is_lost(const grpc::Status& result) {
+  return result.ok() || result.error_code() == grpc::UNAVAILABLE ||
+         result.error_code() == grpc::CANCELLED;
+}
+
 class Channel {
  public:
   // For a call that the daemon answers at once.
@@ -24,10 +30,13 @@ class Channel {
   virtual ~Channel() = default;
 
   v1::Upscaler::Stub& stub() const { return *stub_; }
+  // Ends every call at once, for good. To cancel a call, gRPC first finishes a write under way.
+  void hang_up() const;
   // For a call that ended early, even if with OK. This one throws CallFailed.
   [[noreturn]] virtual void fail(const grpc::Status& result) const;
 
  private:
+  proto::Descriptor socket_;  // a copy of gRPC's
   std::unique_ptr<v1::Upscaler::Stub> stub_;
 };
 

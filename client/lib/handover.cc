@@ -19,12 +19,12 @@ constexpr int handover_patience_ms = 2000;
 Fetched fetch_slots(const v1::SharedMemory& offer, const proto::FrameFormat& format) {
   Fetched fetched;
   try {
-    const proto::Descriptor socket = dial(proto::handover_address(offer.socket_id()));
+    const proto::SocketAddress own = proto::handover_address(offer.token());
+    const proto::Descriptor socket = dial(proto::handover_address(offer.socket_id()), &own);
     fetched.reached = socket || errno != ECONNREFUSED;
     if (!socket) return fetched;
-    send(socket.get(), offer.token().data(), offer.token().size(), MSG_NOSIGNAL);
     pollfd answer{.fd = socket.get(), .events = POLLIN};
-    poll(&answer, 1, handover_patience_ms);
+    while (poll(&answer, 1, handover_patience_ms) < 0 && errno == EINTR) continue;
     fetched.slots = proto::map_slots(proto::receive_descriptor(socket), format);
   } catch (const std::runtime_error&) {
     return fetched;  // the socket's bytes will do as well, only slower

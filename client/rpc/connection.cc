@@ -1,8 +1,6 @@
 #include "client/rpc/connection.h"
 
-#include <fcntl.h>
 #include <fmt/format.h>
-#include <sys/socket.h>
 
 #include <atomic>
 #include <future>
@@ -41,11 +39,8 @@ class Canceller {
 
 // The host comes first, so that a private daemon is stopped after the channel closes.
 struct Connection::Link : Host, Channel {
-  Link(Host host, proto::Descriptor copy, proto::Descriptor original, std::string name)
-      : Host(std::move(host)),
-        Channel(std::move(original)),
-        socket(std::move(copy)),
-        description(std::move(name)) {}
+  Link(Host host, proto::Descriptor socket, std::string name)
+      : Host(std::move(host)), Channel(std::move(socket)), description(std::move(name)) {}
 
   template <class Request, class Reply>
   using Method = grpc::Status (v1::Upscaler::Stub::*)(grpc::ClientContext*, const Request&, Reply*);
@@ -84,7 +79,7 @@ struct Connection::Link : Host, Channel {
     grpc::ClientContext context;
     const Canceller canceller(context, [this] {
       if (!stopping()) return false;
-      shutdown(socket.get(), SHUT_RDWR);  // or gRPC would first finish a write that is under way
+      hang_up();
       return true;
     });
     const auto reader = (stub().*method)(&context, request);  // waits until the request is sent
@@ -97,8 +92,7 @@ struct Connection::Link : Host, Channel {
   }
 
   [[noreturn]] void fail(const grpc::Status& result) const override {
-    const bool lost = result.ok() || result.error_code() == grpc::UNAVAILABLE ||
-                      result.error_code() == grpc::CANCELLED;
+    const bool lost = is_lost(result);
     if (lost && phone) {
       phone->check_link();
       throw std::runtime_error(description + " has stopped; `ebbscale logs` says why");
@@ -108,16 +102,12 @@ struct Connection::Link : Host, Channel {
         result.error_message().empty() ? "no reason given" : result.error_message()));
   }
 
-  proto::Descriptor socket;  // a copy of gRPC's
   std::string description;
   std::atomic<bool> cancelled = false;
 };
 
-Connection::Connection(proto::Descriptor socket, std::string description, Host host) {
-  proto::Descriptor copy(fcntl(socket.get(), F_DUPFD_CLOEXEC, 0));
-  link_ = std::make_unique<Link>(std::move(host), std::move(copy), std::move(socket),
-                                 std::move(description));
-}
+Connection::Connection(proto::Descriptor socket, std::string description, Host host)
+    : link_(std::make_unique<Link>(std::move(host), std::move(socket), std::move(description))) {}
 
 Connection::Connection(Connection&&) noexcept = default;
 Connection::~Connection() = default;

@@ -1,5 +1,5 @@
 // Makes the memory that streams share with their clients, within a budget, and hands each file to
-// whoever brings its token to a socket of its own. proto/shared_slots.h says why.
+// whoever comes under its token to a socket of its own. proto/shared_slots.h says why.
 #pragma once
 
 #include <atomic>
@@ -23,10 +23,11 @@ class SharedMemory {
   struct Offer {
     std::vector<proto::Slot> slots;
     std::string token;
-    std::shared_ptr<const proto::Descriptor> file;  // can be fetched once, while this is kept
+    std::shared_ptr<const proto::Descriptor>
+        file;  // while kept: in the budget, and to be fetched once
   };
 
-  // It must outlive every slot.
+  // It must outlive every offer.
   explicit SharedMemory(const Access& access);
 
   const std::string& socket_id() const { return socket_id_; }
@@ -38,7 +39,7 @@ class SharedMemory {
 
   std::atomic<std::size_t> used_bytes_ = 0;
   std::mutex mutex_;
-  std::map<std::string, std::weak_ptr<const proto::Descriptor>> files_;  // by token
+  std::map<std::string, std::weak_ptr<const proto::Descriptor>> files_;  // by the fetcher's address
   std::string socket_id_;
   ClaimedSocket socket_;
   Listener listener_;

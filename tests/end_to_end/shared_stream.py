@@ -11,8 +11,8 @@ import api
 def fetch(memory, token=None):
     """The descriptors that the daemon hands over for a token."""
     with socket.socket(socket.AF_UNIX) as side:
+        side.bind(f"\0ebbscale-memory-{token or memory.token}")
         side.connect(f"\0ebbscale-memory-{memory.socket_id}")
-        side.sendall(token or memory.token)
         return socket.recv_fds(side, 1, 1)[1]
 
 

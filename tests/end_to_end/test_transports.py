@@ -115,7 +115,7 @@ def test_a_frame_in_the_historys_slot_is_doubled_as_a_first_frame(daemon):
 def test_the_memory_goes_once_and_only_for_its_token(daemon):
     with SharedStream(daemon, 8, 8) as stream:
         memory = stream.opened.memory
-        assert fetch(memory, bytes(64)) == fetch(memory, memory.token[:-1]) == []
+        assert fetch(memory, "0" * 64) == fetch(memory, memory.token[:-1]) == []
         with socket.socket(socket.AF_UNIX) as silent:
             silent.connect(f"\0ebbscale-memory-{memory.socket_id}")
             stream.map()
@@ -175,9 +175,14 @@ def test_past_the_budget_a_stream_gets_bytes_until_there_is_room(daemon):
         with SharedStream(daemon, 4096, 2304, bit_depth=16) as stream:
             return api.messages.Transport.Name(stream.opened.transport)
 
-    with SharedStream(daemon, 4096, 2304, bit_depth=16) as first:
+    with SharedStream(daemon, 4096, 2304, bit_depth=16, exit=1) as first:
         assert first.opened.HasField("memory")
         assert transport() == "TRANSPORT_BYTES"
+        first.map().send(0)
+        first.requests.put(
+            api.settings(2304, 4096, bit_depth=16, transport="TRANSPORT_SHARED_MEMORY")
+        )
+        assert next(first.call).exit == 1 and next(first.call).opened.HasField("memory")
     until(transport, lambda name: name == "TRANSPORT_SHARED_MEMORY")
 
 
