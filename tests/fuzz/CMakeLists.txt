@@ -1,5 +1,5 @@
 # Every build compiles these, so that they stay in step with the code. scripts/fuzz links and runs them.
-foreach(name model frame carrier sysfs state packages)
+foreach(name model frame carrier sysfs state packages packing)
   if(CMAKE_CXX_FLAGS MATCHES fuzzer)
     add_executable(fuzz_${name} ${name}.cc ../support/scratch_folder.cc)
     target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)

@@ -44,6 +44,11 @@ def main():
             b"com.termux 10123 0 /data/user/0/com.termux default 3003\n"
             b"org.other 10124 1 /data/user/0/org.other default none\n"
         ],
+        "packing": [
+            bytes([7, 1, 0, 1, 3, 3, 0, 0, 0, 0]) + b"blocks",
+            bytes([7, 1, 1, 7, 3, 3, 0, 0, 0, 0, 0, 0]) + b"blocks",
+            bytes([2, 1, 0, 0]) + b"stored",
+        ],
         "state": [
             b"\x000 3 kgsl-3d0\n",
             b"\x000 - kgsl-3d0\n",
