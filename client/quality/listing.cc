@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 #include <stdexcept>
 
 #include "client/media/libav.h"
@@ -38,21 +39,20 @@ std::vector<ExampleFiles> files_in(const fs::path& folder, const char* extension
 }
 
 void find_halves(std::vector<ExampleFiles>& pictures, const fs::path& folder) {
-  const std::vector<ExampleFiles> halves = files_in(folder, picture_extensions);
-  const auto named = [&](const std::string& stem) {
-    return std::ranges::find_if(
-        halves, [&](const ExampleFiles& half) { return half.original.stem() == stem; });
-  };
+  std::map<std::string, fs::path> halves;  // by stem; of several, the first
+  for (const ExampleFiles& half : files_in(folder, picture_extensions)) {
+    halves.emplace(half.original.stem(), half.original);
+  }
   for (ExampleFiles& picture : pictures) {
     const std::string stem = picture.original.stem();
-    auto half = named(stem);
+    auto half = halves.find(stem);
     // DIV2K and its followers add "x2" to the name.
-    if (half == halves.end()) half = named(stem + "x2");
+    if (half == halves.end()) half = halves.find(stem + "x2");
     if (half == halves.end()) {
       throw std::runtime_error(
           fmt::format("'{}' has no picture of the same name in LRx2", picture.original.string()));
     }
-    picture.halved = half->original;
+    picture.halved = half->second;
   }
 }
 
