@@ -210,6 +210,11 @@ void set_quality(AVCodecContext& encoder, Options& options, std::optional<double
     options.set("cpu-used", codec.id == AV_CODEC_ID_VP9 ? "4" : "6");
     options.set("row-mt", "1");
   }
+  // An enlarged picture is smooth, so this is both quicker than the default and much smaller.
+  if (codec.id == AV_CODEC_ID_PNG || codec.id == AV_CODEC_ID_APNG) {
+    options.set("pred", "up");
+    encoder.compression_level = 4;
+  }
   // Each frame has a palette of its own, so none can be stored as a change to the one before.
   if (codec.id == AV_CODEC_ID_GIF) options.set("gifflags", "0");
 }
