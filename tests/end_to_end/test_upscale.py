@@ -105,10 +105,13 @@ def test_crf_reaches_the_encoder(daemon, tmp_path):
     assert b"crf=30.5" in (tmp_path / "out.mp4").read_bytes()
 
 
-@pytest.mark.parametrize("name", ["in.mp4", "in.mkv", "in.ts"])
-def test_start_and_duration_cut_between_key_frames(daemon, tmp_path, name):
+@pytest.mark.parametrize(
+    ("name", "layout"),
+    [("in.mp4", "yuv420p"), ("in.mkv", "yuv420p"), ("in.ts", "yuv420p"), ("in.mkv", "yuv444p")],
+)
+def test_start_and_duration_cut_between_key_frames(daemon, tmp_path, name, layout):
     counting = "color=size=32x32:rate=10,geq=lum=16+2*N:cb=128:cr=128"
-    encoding = ("-c:v", "libx264", "-crf", 5, "-g", 15, "-c:a", "aac")
+    encoding = ("-c:v", "libx264", "-crf", 5, "-g", 15, "-pix_fmt", layout, "-c:a", "aac")
     source = clip(tmp_path / name, *encoding, pattern=counting, seconds=9, sound=True)
     output = tmp_path / "out.mkv"
 

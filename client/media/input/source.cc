@@ -16,6 +16,7 @@ namespace {
 constexpr std::int64_t in_step_window_us = 2'000'000;
 
 // Older x264 coded 4:4:4 wrongly, and only the first frame tells the decoder to allow for that.
+// The decoder remembers it across a seek.
 bool needs_first_frame(const AVCodecParameters& track) {
   return track.codec_id == AV_CODEC_ID_H264 && track.profile == AV_PROFILE_H264_HIGH_444_PREDICTIVE;
 }
@@ -44,16 +45,9 @@ Source::Source(const std::string& path, SourceOptions options)
                 .damaged = [this](const std::string& cause) { on_damage(cause); },
                 .note = options_.note}) {
   if (options_.duration_us) end_us_ = input_.start_us() + options_.start_us + *options_.duration_us;
-  if (options_.start_us > 0) {
-    start_us_ = input_.start_us() + options_.start_us;
-    // Video that is refreshed a strip at a time is whole only some seconds after a key frame.
-    constexpr std::int64_t settling_us = 5'000'000;
-    if (!needs_first_frame(*input_.video().codecpar)) {
-      packets_.restart(run_up(input_, start_us_ - settling_us));
-    }
-  }
-  ragged_start_ = options_.start_us > 0 || input_.broadcast();
   await_all_tracks();
+  if (options_.start_us > 0) skip_to_start();
+  ragged_start_ = options_.start_us > 0 || input_.broadcast();
 
   while (frames_ == 0 && !ended_) read_more();
   check_interrupt();
@@ -70,6 +64,21 @@ Source::Source(const std::string& path, SourceOptions options)
   } else if (options_.start_us > 0) {
     origin_ = video().first->pts;
   }
+}
+
+void Source::skip_to_start() {
+  start_us_ = input_.start_us() + options_.start_us;
+  // Video that is refreshed a strip at a time is whole only some seconds after a key frame.
+  constexpr std::int64_t settling_us = 5'000'000;
+  if (needs_first_frame(*input_.video().codecpar)) {
+    if (!input_.seekable() || options_.start_us <= settling_us) return;
+    while (!decoder_.position() && !ended_) read_more();
+    if (frames_ > 0 || ended_) return;
+    decoder_.restart(INT64_MIN);
+    ready_.clear();
+    await_all_tracks();
+  }
+  packets_.restart(run_up(input_, start_us_ - settling_us));
 }
 
 void Source::await_all_tracks() {

@@ -58,6 +58,7 @@ class Source {
   const std::string& damage() const { return damage_; }
 
  private:
+  void skip_to_start();
   void read_more();
   void await_all_tracks();
   bool wanted(std::int64_t pts);
