@@ -12,4 +12,7 @@ namespace ebbscale::client {
 void pack_planes(const AVFrame& frame, AVPixelFormat layout, std::string& pixels);
 void pack_planes(const AVFrame& frame, AVPixelFormat layout, std::span<std::uint8_t> pixels);
 
+// The frame's own bytes, if they lie as pack_planes() would lay them; else none.
+std::span<std::uint8_t> packed_bytes(const AVFrame& frame);
+
 }  // namespace ebbscale::client

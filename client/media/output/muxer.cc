@@ -8,6 +8,8 @@
 #include <filesystem>
 #include <utility>
 
+#include "client/media/pack.h"
+
 extern "C" {
 #include <libavutil/imgutils.h>
 }
@@ -38,10 +40,8 @@ AVIOContext* open_writer(const OutputFile::Writer& writer) {
   };
   constexpr int buffer_size = 4096;
   auto* buffer = static_cast<std::uint8_t*>(allocated(av_malloc(buffer_size)));
-  AVIOContext* context = allocated(avio_alloc_context(
+  return allocated(avio_alloc_context(
       buffer, buffer_size, 1, const_cast<OutputFile::Writer*>(&writer), nullptr, write, nullptr));
-  context->direct = 1;  // a frame is not copied through the buffer
-  return context;
 }
 
 int close_output(AVFormatContext& container) {
@@ -56,6 +56,23 @@ int size_in_file(const AVPacket& packet, const AVCodecParameters& track) {
   if (track.codec_id != AV_CODEC_ID_WRAPPED_AVFRAME) return packet.size;
   return av_image_get_buffer_size(static_cast<AVPixelFormat>(track.format), track.width,
                                   track.height, 1);
+}
+
+// libav would copy the frame through its buffer, and write that a little at a time. False if the
+// frame has padding, and so needs that.
+bool write_y4m_in_place(AVIOContext& output, const AVPacket& packet) {
+  std::span<std::uint8_t> bytes = packed_bytes(*reinterpret_cast<const AVFrame*>(packet.data));
+  if (bytes.empty()) return false;
+  avio_printf(&output, "FRAME\n");
+  const std::size_t most = output.max_packet_size > 0 ? output.max_packet_size : bytes.size();
+  output.direct = 1;
+  while (!bytes.empty()) {
+    const std::size_t count = std::min(bytes.size(), most);
+    avio_write(&output, bytes.data(), static_cast<int>(count));
+    bytes = bytes.subspan(count);
+  }
+  output.direct = 0;
+  return true;
 }
 
 }  // namespace
@@ -142,6 +159,7 @@ void Muxer::begin() {
   if (is("avi")) options.set("avoid_negative_ts", "make_zero");
   if (file_.direct()) options.set("flush_packets", "1");
   if (to_player()) {
+    container_->pb->direct = 1;       // a frame is not copied through the buffer
     options.set("write_crc32", "0");  // of raw video, it would take a good part of a core
     options.set("avoid_negative_ts", "disabled");
   }
@@ -176,6 +194,11 @@ void Muxer::write(AVPacket& packet, AVRational time_base, AVStream& stream) {
   }
   last_dts = packet.dts;
   take_logged_error();
+  if (is("yuv4mpegpipe") && stream.codecpar->codec_id == AV_CODEC_ID_WRAPPED_AVFRAME &&
+      write_y4m_in_place(*container_->pb, packet)) {
+    av_packet_unref(&packet);
+    return check_written(container_->pb->error);
+  }
   const bool video = stream.index == 0;
   if (to_player()) {
     // Interleaving would hold seconds of raw video back, in wait for the next subtitle.
