@@ -83,4 +83,13 @@ void Filter::drain() {
   }
 }
 
+Frame converted(Frame frame, const PixelFormat& from, const PixelFormat& to) {
+  Frame result;
+  Filter filter(microseconds, [&](Frame delivered) { result = std::move(delivered); });
+  filter.push(std::move(frame), conversion(from, to));
+  filter.flush();
+  to.label(*result);
+  return result;
+}
+
 }  // namespace ebbscale::client

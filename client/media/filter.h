@@ -3,7 +3,7 @@
 #include <functional>
 #include <string>
 
-#include "client/media/libav.h"
+#include "client/media/pixel_format.h"
 
 struct AVFilterContext;
 struct AVFilterGraph;
@@ -40,5 +40,8 @@ class Filter {
   AVFilterContext* source_ = nullptr;
   AVFilterContext* sink_ = nullptr;
 };
+
+// One picture in another format, and labelled so.
+Frame converted(Frame frame, const PixelFormat& from, const PixelFormat& to);
 
 }  // namespace ebbscale::client

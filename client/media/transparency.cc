@@ -16,6 +16,18 @@ struct Position {
 
 }  // namespace
 
+bool has_transparency(const AVFrame& frame) {
+  const AVPixFmtDescriptor& format = *av_pix_fmt_desc_get(static_cast<AVPixelFormat>(frame.format));
+  const int nearly_opaque = 254 << (format.comp[0].depth - 8);
+  std::vector<std::uint16_t> row(frame.width);
+  for (int y = 0; y < frame.height; ++y) {
+    av_read_image_line(row.data(), const_cast<const std::uint8_t**>(frame.data), frame.linesize,
+                       &format, 0, y, 3, frame.width, 0);
+    if (std::ranges::min(row) < nearly_opaque) return true;
+  }
+  return false;
+}
+
 void spread_into_transparency(AVFrame& frame) {
   const AVPixFmtDescriptor& format = *av_pix_fmt_desc_get(static_cast<AVPixelFormat>(frame.format));
   const int bytes = format.comp[0].step;

@@ -187,6 +187,22 @@ def test_every_layout_shows_the_same_colours(daemon, tmp_path, layout, written):
     assert difference(shown(output, 8, 6), shown(source, 8, 6)) < 3
 
 
+@pytest.mark.parametrize("layout", ["rgb24", "rgba"])
+def test_rgb_video_is_exact_in_a_lossless_codec_and_bt601_in_y4m(daemon, tmp_path, layout):
+    colour = (200, 30, 90)
+    pattern = f"color=0x{bytes(colour).hex()}:size=16x16:rate=10,format={layout}"
+    source = clip(tmp_path / "in.nut", "-c:v", "rawvideo", pattern=pattern, seconds=0.3)
+    daemon.client("upscale", source, tmp_path / "out.mkv", "--codec", "ffv1", "--exit", 1)
+    assert np.abs(shown(tmp_path / "out.mkv", 32, 32) - colour).max() <= 1
+
+    words, frames = y4m_frames(daemon.client("upscale", source, "-", text=False).stdout)
+    matrix = [[65.481, 128.553, 24.966], [-37.797, -74.203, 112], [112, -93.786, -18.214]]
+    expected = np.dot(matrix, colour) / 255 + (16, 128, 128)
+    assert "C444" in words
+    assert np.shape(frames) == (3, 3, 32, 32)
+    assert np.abs(np.moveaxis(frames, 1, -1) - expected).max() < 1.5
+
+
 @pytest.mark.parametrize(
     ("tag", "x_offset", "y_offset", "location"),
     [

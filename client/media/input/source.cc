@@ -114,6 +114,17 @@ std::optional<Source::Item> Source::next() {
   }
 }
 
+void Source::work_in(const PixelFormat& format) {
+  const PixelFormat before = video().working;
+  if (format == before) return;
+  decoder_.work_in(format);
+  for (Item& item : ready_) {
+    if (Frame* frame = std::get_if<Frame>(&item)) {
+      *frame = converted(std::move(*frame), before, format);
+    }
+  }
+}
+
 bool Source::single_frame() {
   while (frames_ == 1 && !ended_) read_more();
   return frames_ == 1;

@@ -44,6 +44,8 @@ class Source {
 
   const Demuxer& input() const { return input_; }
   const VideoInfo& video() const { return decoder_.info(); }
+  // Changes the working format, for an output that holds less. Call before next().
+  void work_in(const PixelFormat& format);
   // Call before next().
   bool single_frame();
   // The input's time that the output calls zero.

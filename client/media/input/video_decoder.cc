@@ -9,6 +9,7 @@
 
 #include "client/media/input/picture_header.h"
 #include "client/media/media_codec.h"
+#include "client/media/transparency.h"
 
 namespace ebbscale::client {
 namespace {
@@ -126,6 +127,12 @@ void VideoDecoder::restart(std::int64_t first_wanted) {
   first_wanted_ = first_wanted;
   last_pts_ = INT64_MIN;
   next_pts_.reset();
+}
+
+void VideoDecoder::work_in(const PixelFormat& format) {
+  filter_.flush();
+  info_.first = converted(std::move(info_.first), info_.working, format);
+  info_.working = format;
 }
 
 void VideoDecoder::send(const AVPacket* packet) {
@@ -255,7 +262,10 @@ void VideoDecoder::normalise(Frame frame) {
 
 void VideoDecoder::deliver(Frame frame) {
   info_.working.label(*frame);
-  if (!info_.first) info_.first = clone(*frame);
+  if (!info_.first) {
+    info_.first = clone(*frame);
+    info_.transparent = info_.working.alpha() && has_transparency(*frame);
+  }
   callbacks_.deliver(std::move(frame));
 }
 

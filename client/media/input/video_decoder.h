@@ -22,7 +22,8 @@ struct VideoInfo {
   AVRational frame_rate{};
   Orientation orientation;
   bool lossless_picture = false;
-  Frame first;  // in the working format; also has the colour tags and any HDR data
+  bool transparent = false;  // many files have an alpha plane in which everything is opaque
+  Frame first;               // in the working format; also has the colour tags and any HDR data
 };
 
 // Turns packets into progressive frames of one size and format, with rising timestamps.
@@ -43,6 +44,8 @@ class VideoDecoder {
   void flush();
   // Forgets the frames before a seek. It may then leave out those before `first_wanted`.
   void restart(std::int64_t first_wanted);
+  // Changes the working format, once the frames on their way have been delivered.
+  void work_in(const PixelFormat& format);
 
   // Complete once a frame has been delivered.
   const VideoInfo& info() const { return info_; }

@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "client/terminal/messages.h"
 
 namespace ebbscale::client {
@@ -11,19 +9,6 @@ namespace {
 
 // An encoder holds dozens of frames, which can take it many seconds.
 constexpr const char* finishing = "finishing the file; please wait";
-
-// Many files have an alpha plane in which everything is opaque.
-bool has_transparency(const VideoInfo& video) {
-  if (!video.working.alpha()) return false;
-  const int nearly_opaque = 254 << (video.working.depth() - 8);
-  std::vector<std::uint16_t> row(video.width);
-  for (int y = 0; y < video.height; ++y) {
-    av_read_image_line(row.data(), const_cast<const std::uint8_t**>(video.first->data),
-                       video.first->linesize, &video.working.details(), 0, y, 3, video.width, 0);
-    if (std::ranges::min(row) < nearly_opaque) return true;
-  }
-  return false;
-}
 
 // An animated PNG is named as a still one is.
 bool stays_animated(const Source& source, const std::string& path) {
@@ -51,7 +36,7 @@ Sink::Sink(Source& source, const std::string& path, OutputFile& file, const Enco
 
 void Sink::note_losses(const Source& source) {
   const VideoInfo& video = source.video();
-  if (!video_.format().alpha() && has_transparency(video)) {
+  if (!video_.format().alpha() && video.transparent) {
     notes_.emplace_back("leaving out the transparency: the output cannot hold it");
   }
   if (video_.format().depth() < video.stored.depth() && video.stored.depth() > 8) {

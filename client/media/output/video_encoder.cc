@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "client/media/pack.h"
+
 extern "C" {
 #include <libavutil/opt.h>
 }
@@ -14,6 +16,18 @@ namespace {
 
 constexpr AVRational centiseconds{1, 100};
 constexpr std::int64_t shortest_gif_frame_cs = centiseconds.den / fastest_gif_fps;
+
+// The working format, less what the output would lose anyway. RGB needs 16-bit YUV only to come
+// back as exactly the same RGB; and a single picture is not worth a second rounding.
+PixelFormat cheapest_working_format(const VideoInfo& video, const PixelFormat& output,
+                                    const Muxer& muxer) {
+  PixelFormat format = output.alpha() ? video.working : video.working.without_alpha();
+  if (video.stored.rgb() && video.stored.depth() <= 8 && !output.rgb() && output.depth() == 8 &&
+      !muxer.single_picture()) {
+    format.layout = planar_layout(format.details().nb_components, 8);
+  }
+  return format;
+}
 
 std::string output_chain(const PixelFormat& from, const Orientation& turn, const PixelFormat& to,
                          const AVCodec& codec, bool to_player) {
@@ -46,9 +60,21 @@ void copy_side_data(const AVStream& from, AVStream& to, AVPacketSideDataType typ
   if (const AVPacketSideData* data = find_side_data(from, type)) attach(to, *data);
 }
 
+// Makes the packet that the rawvideo encoder would, without its copy. False if rows are padded.
+bool share_as_raw_video(const AVFrame& frame, AVPacket& packet) {
+  const std::span bytes = packed_bytes(frame);
+  if (bytes.empty() || frame.buf[1]) return false;
+  packet.buf = allocated(av_buffer_ref(frame.buf[0]));
+  packet.data = bytes.data();
+  packet.size = static_cast<int>(bytes.size());
+  packet.pts = packet.dts = frame.pts;
+  packet.flags = AV_PKT_FLAG_KEY;
+  return true;
+}
+
 }  // namespace
 
-VideoEncoder::VideoEncoder(const Source& source, const EncoderChoice& choice, Muxer& muxer)
+VideoEncoder::VideoEncoder(Source& source, const EncoderChoice& choice, Muxer& muxer)
     : muxer_(muxer),
       source_time_base_(source.video().time_base),
       filter_(source_time_base_, [this](Frame frame) { encode(std::move(frame)); }) {
@@ -56,6 +82,7 @@ VideoEncoder::VideoEncoder(const Source& source, const EncoderChoice& choice, Mu
   const AVStream& from = source.input().video();
   const AVCodec& codec = choose_encoder(choice, video, muxer);
   format_ = choose_format(codec, video, muxer);
+  source.work_in(cheapest_working_format(video, format_, muxer));
   encoder_.reset(allocated(avcodec_alloc_context3(&codec)));
   // Zero is one for each core. Threads may keep a frame until the next, which a player cannot wait
   // for.
@@ -148,14 +175,19 @@ void VideoEncoder::encode(Frame frame) {
 
 void VideoEncoder::send(const AVFrame* frame) {
   constexpr std::string_view failure = "cannot encode a frame";
-  check(avcodec_send_frame(encoder_.get(), frame), failure);
   const Packet packet = make_packet();
-  while (received(avcodec_receive_packet(encoder_.get(), packet.get()), failure)) {
+  const auto write_packet = [&] {
     // Encoders drop durations, and without one an MP4 hides its last frame.
     if (const auto known = durations_.extract(packet->pts)) packet->duration = known.mapped();
     muxer_.write(*packet, encoder_->time_base, *stream_);
     ++frames_written_;
+  };
+  if (frame && muxer_.to_player() && encoder_->codec_id == AV_CODEC_ID_RAWVIDEO &&
+      share_as_raw_video(*frame, *packet)) {
+    return write_packet();
   }
+  check(avcodec_send_frame(encoder_.get(), frame), failure);
+  while (received(avcodec_receive_packet(encoder_.get(), packet.get()), failure)) write_packet();
 }
 
 }  // namespace ebbscale::client

@@ -17,7 +17,8 @@ inline constexpr int fastest_gif_fps = 50;
 // Writes upscaled frames so that they look as the source's did: same colours, shape and way up.
 class VideoEncoder {
  public:
-  VideoEncoder(const Source& source, const EncoderChoice& choice, Muxer& muxer);
+  // May change the source's working format, to suit the output.
+  VideoEncoder(Source& source, const EncoderChoice& choice, Muxer& muxer);
 
   // Takes a frame in the source's working format, at twice its size.
   void write(Frame frame);
