@@ -44,6 +44,8 @@ class Source {
 
   const Demuxer& input() const { return input_; }
   const VideoInfo& video() const { return decoder_.info(); }
+  // Changes the working format, for an output that holds less. Call before next().
+  void work_in(const PixelFormat& format);
   // Call before next().
   bool single_frame();
   // The input's time that the output calls zero.
@@ -58,6 +60,7 @@ class Source {
   const std::string& damage() const { return damage_; }
 
  private:
+  void skip_to_start();
   void read_more();
   void await_all_tracks();
   bool wanted(std::int64_t pts);
