@@ -1,5 +1,7 @@
 #include "client/gstreamer/caps.h"
 
+#include <utility>
+
 #include "proto/limits.h"
 
 namespace ebbscale::gstreamer {
@@ -45,33 +47,16 @@ gboolean scale_sides(GstCapsFeatures*, GstStructure* structure, gpointer pad) {
   return TRUE;
 }
 
-// Where caps are silent, GStreamer guesses the colours from the height, which is about to double.
-void spell_out_colours(GstCaps* caps) {
-  GstVideoInfo video;
-  if (!gst_caps_is_fixed(caps) || !gst_video_info_from_caps(&video, caps) ||
-      !GST_VIDEO_INFO_IS_YUV(&video)) {
-    return;
-  }
-  const auto fill = [structure = gst_caps_get_structure(caps, 0)](const char* name, gchar* value) {
-    if (value && !gst_structure_has_field(structure, name)) {
-      gst_structure_set(structure, name, G_TYPE_STRING, value, nullptr);
-    }
-    g_free(value);
-  };
-  fill("colorimetry", gst_video_colorimetry_to_string(&video.colorimetry));
-  if (video.finfo->w_sub[1] > 0) {
-    fill("chroma-site", gst_video_chroma_site_to_string(video.chroma_site));
-  }
-}
-
 }  // namespace
 
 GstCaps* template_caps(GstPadDirection pad) {
   const int scale = pad == GST_PAD_SINK ? 1 : 2;
-  GstCaps* caps = gst_caps_from_string(formats);
-  for (const char* name : {"width", "height"}) {
-    gst_caps_set_simple(caps, name, GST_TYPE_INT_RANGE, scale, scale * proto::max_long_side,
-                        nullptr);
+  GstCaps* caps = gst_caps_new_empty();
+  for (const auto& [longer, shorter] : {std::pair{"width", "height"}, {"height", "width"}}) {
+    GstStructure* shape = gst_structure_from_string(formats, nullptr);
+    gst_structure_set(shape, longer, GST_TYPE_INT_RANGE, scale, scale * proto::max_long_side,
+                      shorter, GST_TYPE_INT_RANGE, scale, scale * proto::max_short_side, nullptr);
+    gst_caps_append_structure(caps, shape);
   }
   return caps;
 }
@@ -81,9 +66,31 @@ GstCaps* caps_across(GstPadDirection pad, const GstCaps* caps) {
   GstCaps* across = gst_caps_make_writable(
       gst_caps_intersect_full(const_cast<GstCaps*>(caps), allowed, GST_CAPS_INTERSECT_FIRST));
   gst_caps_unref(allowed);
-  if (pad == GST_PAD_SINK) spell_out_colours(across);
   gst_caps_filter_and_map_in_place(across, scale_sides, &pad);
   return across;
+}
+
+GstCaps* with_colours_of(const GstCaps* input, GstCaps* output) {
+  GstVideoInfo video;
+  if (gst_caps_is_empty(output) || !gst_video_info_from_caps(&video, input) ||
+      !GST_VIDEO_INFO_IS_YUV(&video)) {
+    return output;
+  }
+  output = gst_caps_make_writable(output);
+  const auto fill = [structure = gst_caps_get_structure(output, 0)](const char* name,
+                                                                    gchar* value) {
+    if (value && gst_structure_has_field(structure, name)) {
+      gst_structure_fixate_field_string(structure, name, value);
+    } else if (value) {
+      gst_structure_set(structure, name, G_TYPE_STRING, value, nullptr);
+    }
+    g_free(value);
+  };
+  fill("colorimetry", gst_video_colorimetry_to_string(&video.colorimetry));
+  if (video.finfo->w_sub[1] > 0) {
+    fill("chroma-site", gst_video_chroma_site_to_string(video.chroma_site));
+  }
+  return output;
 }
 
 ebbscale_settings settings_for(const GstVideoInfo& video) {

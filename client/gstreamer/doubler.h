@@ -13,10 +13,13 @@ namespace ebbscale::gstreamer {
 struct Wishes {
   std::string address, model;  // empty for the default
   ebbscale_settings settings{};
+  // A new one starts the stream afresh: with no history, and a first frame that is never skipped.
+  int segment = 0;
 
   auto key() const {
     const ebbscale_settings& s = settings;
-    return std::tie(model, s.width, s.height, s.layout, s.bit_depth, s.siting, s.exit, s.live_fps);
+    return std::tie(model, segment, s.width, s.height, s.layout, s.bit_depth, s.siting, s.exit,
+                    s.live_fps);
   }
 };
 
@@ -25,8 +28,8 @@ class Doubler {
  public:
   ebbscale_code run(const Wishes& wishes, const ebbscale_frame& frame, ebbscale_picture& picture) {
     const ebbscale_code code = attempt(wishes, frame, picture);
-    if (code != EBBSCALE_STALLED) return code;
-    replace(nullptr);  // the daemon gave the place away during a long pause
+    if (code != EBBSCALE_STALLED && code != EBBSCALE_UNAVAILABLE) return code;
+    replace(nullptr);  // during a long pause, the daemon gave the place away or was restarted
     return attempt(wishes, frame, picture);
   }
 

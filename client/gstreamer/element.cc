@@ -26,7 +26,7 @@ struct State {
   Doubler doubler;
   std::atomic<bool> paced = false;  // by a live source, or by a sink that keeps time
   std::atomic<GstClockTime> latency = 0;
-  bool after_seek = false;
+  int segment = 0;
   std::shared_ptr<int> loans = std::make_shared<int>();  // each lent picture holds a copy
 };
 
@@ -80,7 +80,8 @@ Wishes wishes_of(GstBaseTransform* element) {
   const int exit = wishes.settings.exit;
   wishes.settings = settings_for(video);
   wishes.settings.exit = exit;
-  if (state_of(element).paced) {
+  wishes.segment = state_of(element).segment;
+  if (state_of(element).paced && gst_base_transform_is_qos_enabled(element)) {
     wishes.settings.live_fps = std::clamp(fps_of(video) * std::abs(element->segment.rate),
                                           proto::least_live_fps, proto::most_live_fps);
   }
@@ -93,6 +94,12 @@ GstCaps* transform_caps(GstBaseTransform*, GstPadDirection pad, GstCaps* caps, G
     gst_caps_take(&across, gst_caps_intersect_full(filter, across, GST_CAPS_INTERSECT_FIRST));
   }
   return across;
+}
+
+GstCaps* fixate_caps(GstBaseTransform* element, GstPadDirection pad, GstCaps* caps,
+                     GstCaps* across) {
+  if (pad == GST_PAD_SINK) across = with_colours_of(caps, across);
+  return base().fixate_caps(element, pad, caps, across);
 }
 
 gboolean set_info(GstVideoFilter* element, GstCaps* caps, GstVideoInfo* video, GstCaps*,
@@ -124,12 +131,21 @@ gboolean answer_query(GstBaseTransform* element, GstPadDirection pad, GstQuery* 
 }
 
 gboolean take_sink_event(GstBaseTransform* element, GstEvent* event) {
-  if (GST_EVENT_TYPE(event) == GST_EVENT_SEGMENT) state_of(element).after_seek = true;
+  if (GST_EVENT_TYPE(event) == GST_EVENT_SEGMENT) ++state_of(element).segment;
   return base().sink_event(element, event);
 }
 
 gboolean take_source_event(GstBaseTransform* element, GstEvent* event) {
   if (GST_EVENT_TYPE(event) == GST_EVENT_QOS) state_of(element).paced = true;
+  if (GST_EVENT_TYPE(event) == GST_EVENT_NAVIGATION) {
+    event = gst_event_make_writable(event);
+    GstStructure* details = gst_event_writable_structure(event);
+    for (const char* name : {"pointer_x", "pointer_y"}) {
+      if (double at = 0; gst_structure_get_double(details, name, &at)) {
+        gst_structure_set(details, name, G_TYPE_DOUBLE, at / 2, nullptr);
+      }
+    }
+  }
   return base().src_event(element, event);
 }
 
@@ -174,7 +190,7 @@ GstFlowReturn fail(GstBaseTransform* element, ebbscale_code code, const char* wh
   return GST_FLOW_ERROR;
 }
 
-GstFlowReturn drop(GstBaseTransform* element, GstBuffer* input) {
+void report_skip(GstBaseTransform* element, GstBuffer* input) {
   const GstClockTime time = GST_BUFFER_PTS(input);
   gst_element_post_message(
       GST_ELEMENT(element),
@@ -182,12 +198,12 @@ GstFlowReturn drop(GstBaseTransform* element, GstBuffer* input) {
                           gst_segment_to_running_time(&element->segment, GST_FORMAT_TIME, time),
                           gst_segment_to_stream_time(&element->segment, GST_FORMAT_TIME, time),
                           time, GST_BUFFER_DURATION(input)));
-  return GST_BASE_TRANSFORM_FLOW_DROPPED;
 }
 
 GstFlowReturn pass_on(GstBaseTransform* element, ebbscale_picture& picture, GstBuffer* input,
                       GstBuffer** output) {
-  if (picture.skipped) return drop(element, input);
+  // The last picture goes again. With nothing to wait for downstream, the film would race ahead.
+  if (picture.skipped) report_skip(element, input);
   GstVideoInfo& video = GST_VIDEO_FILTER(element)->out_info;
   if ((*output = lend(picture, video, state_of(element)))) {
     base().copy_metadata(element, input, *output);
@@ -209,7 +225,7 @@ GstFlowReturn generate_output(GstBaseTransform* element, GstBuffer** output) {
   if (!gst_video_frame_map(&from, &GST_VIDEO_FILTER(element)->in_info, input.get(), GST_MAP_READ)) {
     return fail(element, EBBSCALE_FAILED, "a buffer cannot be read as its caps describe it");
   }
-  ebbscale_frame frame{.after_seek = std::exchange(state.after_seek, false)};
+  ebbscale_frame frame{};
   for (guint plane = 0; plane < GST_VIDEO_FRAME_N_PLANES(&from); ++plane) {
     frame.planes[plane] = static_cast<std::uint8_t*>(from.data[plane]);
     frame.strides[plane] = from.info.stride[plane];
@@ -276,6 +292,7 @@ void gst_ebbscale_class_init(GstEbbscaleClass* type) {
 
   GstBaseTransformClass* transform = GST_BASE_TRANSFORM_CLASS(type);
   transform->transform_caps = transform_caps;
+  transform->fixate_caps = fixate_caps;
   transform->query = answer_query;
   transform->sink_event = take_sink_event;
   transform->src_event = take_source_event;

@@ -1,6 +1,7 @@
 // ebbscale.h, as a skin on FrameStream. No exception crosses it.
 #include <grpc/grpc.h>
 
+#include <algorithm>
 #include <atomic>
 #include <cerrno>
 #include <cmath>
@@ -103,7 +104,14 @@ const v1::ModelInfo& model_of(const ebbscale_settings& given, const v1::Status& 
   throw std::invalid_argument("the daemon has no model of that name; it has " + names);
 }
 
+void require_no_reserved(const auto& given) {
+  if (std::ranges::count(given.reserved, 0U) == std::ssize(given.reserved)) return;
+  throw std::invalid_argument(
+      "`reserved` is not all zeros; clear the struct, or upgrade the library");
+}
+
 v1::StreamSettings message_of(const ebbscale_settings& given, const v1::Status& daemon) {
+  require_no_reserved(given);
   if (given.exit < 0 || given.width < 0 || given.height < 0) {
     throw std::invalid_argument("a size or an exit cannot be negative");
   }
@@ -118,10 +126,9 @@ v1::StreamSettings message_of(const ebbscale_settings& given, const v1::Status& 
   settings.set_exit(given.exit);
   settings.set_live_fps(given.live_fps);
   settings.set_deadline_ms(given.deadline_ms);
-  settings.set_transport(
-      client::transport_for(daemon, given.transport == EBBSCALE_TRANSPORT_AUTO
-                                        ? v1::TRANSPORT_SHARED_MEMORY
-                                        : static_cast<v1::Transport>(given.transport)));
+  settings.set_transport(given.transport == EBBSCALE_TRANSPORT_AUTO
+                             ? v1::TRANSPORT_SHARED_MEMORY
+                             : static_cast<v1::Transport>(given.transport));
   return settings;
 }
 
@@ -148,6 +155,9 @@ ebbscale_code ebbscale_open(const char* address, const ebbscale_settings* settin
     std::unique_ptr<ebbscale_stream> opened(
         new ebbscale_stream{client::Channel(connect_to(place))});
     opened->at_open = status_of(opened->channel);
+    if (opened->at_open.transports().empty()) {
+      return failure(EBBSCALE_UNAVAILABLE, "the daemon is older than this library; upgrade it");
+    }
     opened->frames.emplace(opened->channel, message_of(*settings, opened->at_open));
     opened->exits = model_of(*settings, opened->at_open).exits_size();
     *stream = opened.release();
@@ -178,6 +188,7 @@ ebbscale_code ebbscale_acquire(ebbscale_stream* stream, ebbscale_frame* frame) {
 
 ebbscale_code ebbscale_submit(ebbscale_stream* stream, const ebbscale_frame* frame) {
   return guarded(stream, stream && frame, [&] {
+    require_no_reserved(*frame);
     std::uint8_t* pixels = stream->frames->acquire();
     if (!pixels) return failure(EBBSCALE_AGAIN, no_room);
     const proto::FrameFormat& format = stream->frames->format();
@@ -193,6 +204,7 @@ ebbscale_code ebbscale_submit(ebbscale_stream* stream, const ebbscale_frame* fra
     v1::Frame fields;
     fields.set_timestamp(frame->timestamp);
     fields.set_after_seek(frame->after_seek != 0);
+    if (frame->due_s != 0) fields.set_due_s(frame->due_s);
     stream->frames->submit(std::move(fields));
     return EBBSCALE_OK;
   });
@@ -248,3 +260,5 @@ void ebbscale_cancel(ebbscale_stream* stream) {
 void ebbscale_close(ebbscale_stream* stream) { delete stream; }
 
 const char* ebbscale_error() { return last_error.c_str(); }
+
+const char* ebbscale_version() { return EBBSCALE_VERSION; }

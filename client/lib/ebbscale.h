@@ -49,7 +49,7 @@ typedef enum ebbscale_siting {
 } ebbscale_siting;
 
 typedef enum ebbscale_transport {
-  EBBSCALE_TRANSPORT_AUTO = 0,   /* shared memory; or packed, if the daemon is on another machine */
+  EBBSCALE_TRANSPORT_AUTO = 0,   /* shared memory; or packed, if the daemon is out of its reach */
   EBBSCALE_TRANSPORT_BYTES = 1,  /* whole frames through the socket */
   EBBSCALE_TRANSPORT_PACKED = 2, /* luma alone, packed without loss; chroma is doubled here */
   EBBSCALE_TRANSPORT_SHARED = 3  /* only ever reported */
@@ -73,6 +73,8 @@ typedef struct ebbscale_frame {
   ptrdiff_t strides[3]; /* bytes from one row to the next */
   int64_t timestamp;    /* in any unit; the picture has the same */
   int after_seek;       /* it does not follow on from the last frame */
+  double due_s; /* if live: when it should have been sent, in seconds on a steady clock of yours,
+                   so that a backlog is skipped; 0 counts from its arrival */
   uint64_t reserved[8];
 } ebbscale_frame;
 
@@ -110,8 +112,9 @@ typedef struct ebbscale_stream ebbscale_stream;
 ebbscale_code ebbscale_open(const char* address, const ebbscale_settings* settings,
                             ebbscale_stream** stream);
 
-/* Changes the size, or any other setting. AGAIN: receive the frames in flight first. Pictures that
- * you hold stay good; planes from acquire do not. No other thread may use the stream meanwhile. */
+/* Changes the size, or any other setting, and starts afresh. Pictures that you hold stay good;
+ * planes from acquire do not. Another thread may only cancel meanwhile. AGAIN: receive the frames
+ * in flight first. After any other failure, the stream can only be closed. */
 ebbscale_code ebbscale_configure(ebbscale_stream* stream, const ebbscale_settings* settings);
 
 /* Clears `frame`, and points it at the memory from which the daemon will read the next frame.
@@ -139,6 +142,9 @@ void ebbscale_close(ebbscale_stream* stream);
 
 /* Why this thread's last call failed, in English. It is good until the thread's next call. */
 const char* ebbscale_error(void);
+
+/* Such as "0.1.0". */
+const char* ebbscale_version(void);
 
 #ifdef __cplusplus
 }

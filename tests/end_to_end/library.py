@@ -28,7 +28,7 @@ Settings = structure(
     ("live_fps deadline_ms", c_double),
     ("transport", c_int),
 )
-Frame = structure(*PLANES, ("timestamp", c_int64), ("after_seek", c_int))
+Frame = structure(*PLANES, ("timestamp", c_int64), ("after_seek", c_int), ("due_s", c_double))
 Picture = structure(
     *PLANES,
     ("bytes", c_size_t),

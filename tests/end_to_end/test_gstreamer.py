@@ -1,5 +1,7 @@
 """The element `ebbscale`, in real pipelines."""
 
+import itertools
+import re
 import signal
 import time
 
@@ -9,7 +11,7 @@ import pytest
 from gstreamer import PATIENCE, Gst, ending, pixels_of, running, samples
 from heat_rig import Api, config, until
 from media import clip
-from programs import Daemon
+from programs import ROOT, Daemon
 
 pytestmark = library.loadable
 SINK = "appsink name=out sync=false"
@@ -75,6 +77,31 @@ def test_untagged_video_keeps_its_colours_when_it_grows_to_hd(daemon):
     assert picture.get_caps().get_structure(0).get_value("colorimetry") == "bt601"
 
 
+def test_it_asks_for_no_conversion_of_colours_upstream(daemon):
+    tagged, partial = source(1, colorimetry="bt709"), "video/x-raw,format=I420,width=64,height=48"
+    [picture] = drawn(f"{tagged} ! videoconvert ! {partial} ! {element(daemon)}")
+    assert picture.get_caps().get_structure(0).get_value("colorimetry") == "bt709"
+
+
+def test_a_pointers_place_is_halved_on_its_way_upstream(daemon):
+    seen = []
+
+    def note(_, info):
+        if info.get_event().type == Gst.EventType.NAVIGATION:
+            seen.append([info.get_event().get_structure().get_value(f"pointer_{a}") for a in "xy"])
+        return Gst.PadProbeReturn.OK
+
+    with running(f"{source()} ! {element(daemon)} ! {SINK}", "PAUSED") as pipeline:
+        pipeline.get_state(PATIENCE)
+        it = pipeline.get_by_name("it")
+        it.get_static_pad("sink").add_probe(Gst.PadProbeType.EVENT_UPSTREAM, note)
+        move = "application/x-gst-navigation,event=mouse-move,pointer_x=100.0,pointer_y=80.0"
+        it.get_static_pad("src").send_event(
+            Gst.Event.new_navigation(Gst.Structure.new_from_string(move))
+        )
+    assert seen == [[50, 40]]
+
+
 def test_the_size_and_the_format_can_change_in_mid_stream(daemon):
     first, second = source(4), source(4, format="NV12", width=30, height=100)
     pictures = drawn(f"{first} ! c. {second} ! c. concat name=c ! {element(daemon)}")
@@ -116,14 +143,27 @@ def test_it_adds_one_period_to_a_live_pipelines_latency(daemon):
     assert latency(element(daemon)) - latency("identity") == 40 * Gst.MSECOND
 
 
-@pytest.mark.parametrize(("sink", "live"), [("sync=true qos=true", True), ("sync=false", False)])
-def test_the_stream_is_live_only_for_a_sink_that_keeps_time(daemon, sink, live):
-    # No exit meets this period, which only a live stream has for its deadline.
-    video = source(40, width=640, height=360, framerate="1000/1")
-    before = api.status(daemon).late_frames
-    with running(f"{video} ! {element(daemon, 'exit=5 qos=false')} ! fakesink {sink}") as pipeline:
-        assert ending(pipeline) is None
-    assert (api.status(daemon).late_frames > before) == live
+def test_a_hot_phone_skips_only_for_a_sink_that_keeps_time_and_pictures_are_repeated(short_folder):
+    hot = re.sub(
+        r"start_c = .*",
+        "start_c = [60.0, 50.0, 48.0]",
+        (ROOT / "configs/phones/reference.toml").read_text(),
+    )
+    (short_folder / "hot.toml").write_text(hot)
+    with Daemon(short_folder, "--phone", short_folder / "hot.toml") as daemon:
+
+        def skipped(options, sink):
+            before, video = api.status(daemon).skipped_frames, source(10, framerate="5/1")
+            with running(
+                f"{video} ! {element(daemon, options)} ! appsink name=out {sink} qos=true"
+            ) as pipeline:
+                pictures = [pixels_of(p) for p in samples(pipeline.get_by_name("out"))]
+            count = api.status(daemon).skipped_frames - before
+            assert sum(a == b for a, b in itertools.pairwise(pictures)) == count
+            return count
+
+        assert skipped("", "sync=true") > 0
+        assert skipped("", "sync=false") == skipped("qos=false", "sync=true") == 0
 
 
 def test_frames_that_the_sink_would_get_late_never_reach_the_daemon(daemon):

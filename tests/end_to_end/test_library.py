@@ -128,6 +128,7 @@ def test_status_gives_the_models_exits_and_nan_for_no_reading(daemon):
         ({"model": b"\xff"}, "model"),
         ({"exit": 6}, "1 to 5"),
         ({"live_fps": math.nan}, "frames a second"),
+        ({"reserved": (0, 0, 1)}, "reserved"),
         ({"transport": 7}, "transport"),
         ({"address": "localhost:80"}, "not an address"),
     ],
@@ -152,7 +153,8 @@ def test_each_way_of_losing_the_daemon_has_its_code(short_folder):
         Stream(f"unix:{short_folder}/socket", 8, 8)
     patience = config(short_folder, "[server]\nstall_timeout_s = 120\n")  # 1 s in a crowd
     with Daemon(short_folder, *patience) as daemon, ExitStack() as held:
-        streams = [held.enter_context(Stream(daemon.address, 40, 24)) for _ in range(8)]
+        streams = [held.enter_context(Stream(daemon.address, 40, 24)) for _ in range(7)]
+        large = held.enter_context(Stream(daemon.address, 2000, 2000, transport=BYTES))
         with pytest.raises(CallError, match=r"BUSY.*8 streams"):
             Stream(daemon.address, 8, 8)
         until(Api(daemon).status, lambda status: status.streams == 7)
@@ -166,6 +168,9 @@ def test_each_way_of_losing_the_daemon_has_its_code(short_folder):
         threading.Timer(0.2, streams[1].cancel).start()
         with pytest.raises(CallError, match="CANCELLED"):
             streams[1].double(FRAMES[0])
+        threading.Timer(0.2, large.cancel).start()
+        with pytest.raises(CallError, match="CANCELLED"):
+            large.double(np.zeros((2000, 2000), np.uint8))  # more than the socket holds
         daemon.process.kill()
         for _ in range(2):
             with pytest.raises(CallError, match="UNAVAILABLE"):
