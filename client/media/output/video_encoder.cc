@@ -31,9 +31,10 @@ PixelFormat cheapest_working_format(const VideoInfo& video, const PixelFormat& o
 
 std::string output_chain(const PixelFormat& from, const Orientation& turn, const PixelFormat& to,
                          const AVCodec& codec, bool to_player) {
-  // Turning subsampled chroma moves it a little off its site. Players do just that to 4:2:0, and
-  // there is no time for better while one waits.
-  const bool as_it_is = turn.chain().empty() || (to_player && from.details().log2_chroma_h);
+  // Turning subsampled chroma moves it a little off its site, unless that is the centre, as in a
+  // JPEG. Players do just that to 4:2:0, and there is no time for better while one waits.
+  const bool as_it_is = turn.chain().empty() || (from.details().log2_chroma_h &&
+                                                 (to_player || from.siting == AVCHROMA_LOC_CENTER));
   const PixelFormat turned = as_it_is ? from : from.without_subsampling();
   std::string chain = conversion(from, turned);
   append(chain, turn.chain());
