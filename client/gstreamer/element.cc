@@ -24,7 +24,7 @@ constexpr double assumed_fps = 30;
 struct State {
   Wishes properties;  // under the object's lock
   Doubler doubler;
-  std::atomic<bool> paced = false;  // by a live source, or by a sink that keeps time
+  std::atomic<bool> paced = false;  // by a live source, or by a sink that sends QoS events
   std::atomic<GstClockTime> latency = 0;
   int segment = 0;
   std::shared_ptr<int> loans = std::make_shared<int>();  // each lent picture holds a copy

@@ -23,7 +23,7 @@ bool send(const AVFrame& frame, v1::Frame message, const Planes& planes, FrameSt
 }
 
 void send_all(Source& source, const Planes& planes, FrameStream& stream, InFlight& in_flight,
-              const v1::StreamSettings& settings, bool keeps_alpha, const Viewer* viewer) {
+              const v1::StreamSettings& settings, const Viewer* viewer) {
   using std::chrono::steady_clock;
   const bool live = settings.live_fps() > 0, may_skip = live && settings.exit() == 0;
   LiveClock clock;
@@ -38,7 +38,7 @@ void send_all(Source& source, const Planes& planes, FrameStream& stream, InFligh
     if (!item) return;
     // It stays in `in_flight` until it has been answered.
     AVFrame* frame = std::holds_alternative<Frame>(*item) ? std::get<Frame>(*item).get() : nullptr;
-    if (frame && keeps_alpha) spread_into_transparency(*frame);
+    if (frame && source.video().working.alpha()) spread_into_transparency(*frame);
     Instant due = steady_clock::now();
     reading += due - since;
     if (frame && live) {
@@ -117,14 +117,12 @@ Seconds live_allowance(const v1::StreamSettings& settings) {
 void run_pipeline(Source& source, FrameStream& stream, const v1::StreamSettings& settings,
                   Sink& sink, const FrameObserver& observe, const Viewer* viewer) {
   Planes planes(source.video());
-  const bool keeps_alpha = source.video().working.alpha() && sink.video().format().alpha();
   InFlight in_flight(/*eager=*/viewer != nullptr);
   std::future<void> sender;
   std::future<void> receiver;
   try {
-    sender =
-        start([&] { send_all(source, planes, stream, in_flight, settings, keeps_alpha, viewer); },
-              [&] { in_flight.end(); });
+    sender = start([&] { send_all(source, planes, stream, in_flight, settings, viewer); },
+                   [&] { in_flight.end(); });
     receiver = start([&] { receive_all(in_flight, stream); }, [&] { in_flight.abandon(); });
     if (!write_all(in_flight, planes, sink, source.video().time_base, observe, viewer)) {
       in_flight.abandon();

@@ -143,7 +143,7 @@ def test_it_adds_one_period_to_a_live_pipelines_latency(daemon):
     assert latency(element(daemon)) - latency("identity") == 40 * Gst.MSECOND
 
 
-def test_a_hot_phone_skips_only_for_a_sink_that_keeps_time_and_pictures_are_repeated(short_folder):
+def test_a_hot_phone_skips_only_for_a_sink_that_sends_qos_and_pictures_are_repeated(short_folder):
     hot = re.sub(
         r"start_c = .*",
         "start_c = [60.0, 50.0, 48.0]",
@@ -155,15 +155,15 @@ def test_a_hot_phone_skips_only_for_a_sink_that_keeps_time_and_pictures_are_repe
         def skipped(options, sink):
             before, video = api.status(daemon).skipped_frames, source(10, framerate="5/1")
             with running(
-                f"{video} ! {element(daemon, options)} ! appsink name=out {sink} qos=true"
+                f"{video} ! {element(daemon, options)} ! appsink name=out {sink}"
             ) as pipeline:
                 pictures = [pixels_of(p) for p in samples(pipeline.get_by_name("out"))]
             count = api.status(daemon).skipped_frames - before
             assert sum(a == b for a, b in itertools.pairwise(pictures)) == count
             return count
 
-        assert skipped("", "sync=true") > 0
-        assert skipped("", "sync=false") == skipped("qos=false", "sync=true") == 0
+        assert skipped("", "qos=true") > 0
+        assert skipped("", "qos=false") == skipped("qos=false", "qos=true") == 0
 
 
 def test_frames_that_the_sink_would_get_late_never_reach_the_daemon(daemon):
