@@ -98,14 +98,18 @@ class Search {
     for (int exit = 0; exit < graph.exit_count(); ++exit) {
       if (auto& psnr_db = graph.exits[exit].psnr_db) *psnr_db -= original_db_[exit] - scores[exit];
     }
-    const Compressed result{graph, before_, measure(graph), true,
-                            original_db_.back() - scores.back()};
-    spdlog::info("tried {}: {:.1f} ms, {:.1f} MB, {:.2f} dB lost", shape_text(graph),
-                 result.after.median_ms, result.after.memory_mb, result.loss_db);
     const auto distance = [&](const Compressed& candidate) {
       return std::pair(candidate.loss_db > qos_.max_loss_db.value_or(unlimited),
                        excess(candidate.after));
     };
+    Compressed result{
+        graph, before_, {.memory_mb = memory_mb(graph)}, true, original_db_.back() - scores.back()};
+    // Timing it means compiling its chains, so first see whether its memory alone rules it out.
+    if (excess(result.after) > 1 && nearest_ && distance(result) >= distance(*nearest_))
+      return std::nullopt;
+    result.after = measure(graph);
+    spdlog::info("tried {}: {:.1f} ms, {:.1f} MB, {:.2f} dB lost", shape_text(graph),
+                 result.after.median_ms, result.after.memory_mb, result.loss_db);
     if (!nearest_ || distance(result) < distance(*nearest_)) nearest_ = result;
     return excess(result.after) <= 1 ? std::optional(result) : std::nullopt;
   }
