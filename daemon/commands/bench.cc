@@ -51,9 +51,9 @@ void bench(const Config& config, const BenchOptions& options) {
     return;
   }
   for (const auto& [label, ms] : profile) {
-    fmt::print("{:<19}{:9.2f} ms\n", label, ms);
+    fmt::print("{:<24}{:9.2f} ms\n", label, ms);
   }
-  fmt::print("{:<19}{:9.2f} ms: {:.1f} frames/s at {}x{}\n", fmt::format("frame, exit {}", exit),
+  fmt::print("{:<24}{:9.2f} ms: {:.1f} frames/s at {}x{}\n", fmt::format("frame, exit {}", exit),
              median_ms, 1000 / median_ms, options.width, options.height);
   fmt::print("{} MACs a pixel; {:.0f} GFLOP/s, counted as direct convolution\n", macs, gflop_per_s);
 }

@@ -27,40 +27,44 @@ std::string tile_label(kernels::Tile tile) {
   return fmt::format("{}x{}x{}", tile.columns, tile.rows, tile.channels);
 }
 
-// What a layer reads and writes for each pixel, if every value crosses the bus once.
-double bytes_per_pixel(const kernels::Family& family, const kernels::Graph& graph, int index) {
+// What a chain reads and writes for each pixel, if every value crosses the bus once.
+double bytes_per_pixel(const kernels::Family& family, const kernels::Graph& graph,
+                       const kernels::Chain& chain) {
   constexpr int side = 4000;  // so that borders count for nothing
   const auto bytes = [&](int tensor) {
+    if (tensor == kernels::luma_input) return 1.0;
     const auto storage = family.storage(graph, tensor, side, side, kernels::Precision::normal);
     return static_cast<double>(storage.bytes()) / side / side;
   };
-  double total = graph.layers[index].is_exit ? 4 : bytes(index);
-  for (const int source : graph.layers[index].sources()) total += bytes(source);
+  double total = graph.layers[chain.last()].is_exit ? 4 : bytes(chain.last());
+  for (int i = 0; i < chain.source_count(); ++i) total += bytes(chain.tensors()[i].id);
   return total;
 }
 
 void print_times(const kernels::Family& family, const kernels::Graph& graph,
                  std::vector<VariantTime> timed) {
-  std::ranges::sort(timed, {}, [](auto& t) { return std::pair(t.layer, t.nanoseconds_per_pixel); });
-  constexpr std::string_view variant_columns = "{:<19}{:<9}{:<12}{:<7}";
+  std::ranges::sort(timed, {}, [](auto& t) { return std::pair(t.chain, t.nanoseconds_per_pixel); });
+  constexpr std::string_view variant_columns = "{:<24}{:<9}{:<12}{:<7}";
   fmt::print("{}{:>6}{:>13}{:>7}{:>10}\n",
              fmt::format(variant_columns, "kernel", "tile", "work-group", "weights"), "MACs",
              "image reads", "bytes", "ns/pixel");
-  // For a layer with few weights, two variants can come to the same kernel.
+  // For a chain with few weights, two variants can come to the same kernel.
   std::set<std::pair<int, std::string>> shown;
   int previous = -1;
+  const std::vector<kernels::Chain> chains = family.chains(graph);
   for (const VariantTime& each : timed) {
-    const kernels::Layer& layer = graph.layers[each.layer];
-    const auto recipe = family.layer(graph, layer, kernels::Precision::normal, each.variant.tile);
+    const kernels::Chain& chain = chains[each.chain];
+    int macs = 0;
+    for (const int layer : chain.layers()) macs += graph.layers[layer].macs_per_pixel;
+    const auto recipe = family.chain(graph, chain, kernels::Precision::normal, each.variant.tile);
     const std::string variant =
-        fmt::format(variant_columns, layer_label(layer), tile_label(each.tile),
+        fmt::format(variant_columns, chain_label(graph, chain), tile_label(each.tile),
                     fmt::format("{}x{}", each.work_group[0], each.work_group[1]),
                     recipe.weight_image_rows > 0 ? "image" : "buffer");
-    if (!shown.emplace(each.layer, variant).second) continue;
-    const bool best = !each.wrong && std::exchange(previous, each.layer) != each.layer;
-    fmt::print("{}{:>6}{:>13.1f}{:>7.0f}{:>10.2f}{}\n", variant, layer.macs_per_pixel,
-               recipe.image_reads_per_pixel, bytes_per_pixel(family, graph, each.layer),
-               each.nanoseconds_per_pixel,
+    if (!shown.emplace(each.chain, variant).second) continue;
+    const bool best = !each.wrong && std::exchange(previous, each.chain) != each.chain;
+    fmt::print("{}{:>6}{:>13.1f}{:>7.0f}{:>10.2f}{}\n", variant, macs, recipe.image_reads_per_pixel,
+               bytes_per_pixel(family, graph, chain), each.nanoseconds_per_pixel,
                best         ? "  fastest"
                : each.wrong ? "  WRONG"
                             : "");

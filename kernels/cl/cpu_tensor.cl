@@ -1,7 +1,5 @@
-// The cpu family: explicit 16-float vectors, a work-group of one, and no barriers. A work-item
-// makes a band of BAND rows, from left to right. There is one for every row all the same, and the
-// rest return at once: PoCL hands its threads 64 work-groups at a time, and if that were half of
-// the frame, a thread that was interrupted would keep the other waiting.
+// The cpu family: explicit vectors, a work-group of one, and no barriers. Layers are made in bands
+// of BAND rows.
 //
 // A tensor is made of vectors, each one cache line, in one of two ways.
 //
@@ -14,14 +12,19 @@
 //
 // With HALF_STORAGE all but the model's inputs are stored as halves; the arithmetic stays float.
 
+#ifndef HALF_STORAGE
+#define HALF_STORAGE 0
+#endif
+
+#if LANES == 8
+typedef float8 Value;
+#else
 typedef float16 Value;
-typedef global const void* Tensor;
+#endif
+typedef global const void* Stored;
 #define IS_WIDE(channels) ((channels) > MOST_NARROW_CHANNELS)
-#define STAGE_VALUE(at) (IS_WIDE(OUT_CHANNELS) ? *(global const float16*)(at) : (float16)(*(at)))
+#define STAGE_VALUE(at) (CHANNELS_IN_LANES ? *(global const Value*)(at) : (Value)(*(at)))
 #define BLOCKS(channels) (((channels) + 15) / 16)
-#define INLINE __attribute__((always_inline))
-#define UNROLL _Pragma("unroll")
-#define ROLLED _Pragma("nounroll")
 
 // OpenCL's own prefetch() does nothing on PoCL.
 #if defined(__clang__) && (defined(__x86_64__) || defined(__aarch64__))
@@ -31,8 +34,14 @@ typedef global const void* Tensor;
 #endif
 
 // Vectors at any address. PoCL's vload and vstore move one element at a time.
+typedef Value __attribute__((aligned(4))) LooseValue;
 typedef float16 __attribute__((aligned(4))) LooseFloat16;
-typedef ushort16 __attribute__((aligned(2))) LooseUshort16;
+typedef float8 __attribute__((aligned(4))) LooseFloat8;
+typedef uchar8 __attribute__((aligned(1))) LooseUchar8;
+typedef uint16 __attribute__((aligned(2))) LooseUint16;
+typedef ushort16 __attribute__((aligned(1))) LooseUshort16;
+typedef ushort8 __attribute__((aligned(1))) LooseUshort8;
+typedef uint8 __attribute__((aligned(2))) LooseUint8;
 typedef uchar16 __attribute__((aligned(1))) LooseUchar16;
 
 #define LOAD_BYTES(at) (*(global const LooseUchar16*)(at))
@@ -42,15 +51,24 @@ typedef uchar16 __attribute__((aligned(1))) LooseUchar16;
 typedef ushort16 Vector;
 #define IN_HALF(is_input) !(is_input)
 #define store_vector(at, value) vstorea_half16(value, 0, (global half*)(at))
+#define store_piece(tensor, index, value) vstorea_half8(value, index, (global half*)(tensor))
 #else
 typedef float16 Vector;
 #define IN_HALF(is_input) false
 #define store_vector(at, value) (*(at) = (value))
+#define store_piece(tensor, index, value) (((global float8*)(tensor))[index] = (value))
 #endif
 
-INLINE float16 load_vector(Tensor tensor, bool is_input, long index) {
-  return IN_HALF(is_input) ? vloada_half16(index, (global const half*)tensor)
-                           : ((global const float16*)tensor)[index];
+// Of a wide tensor.
+INLINE float16 load_vector(Stored tensor, long index) {
+  return HALF_STORAGE ? vloada_half16(index, (global const half*)tensor)
+                      : ((global const float16*)tensor)[index];
+}
+
+// Half of a vector.
+INLINE float8 load_piece(Stored tensor, bool is_input, long index) {
+  return IN_HALF(is_input) ? vloada_half8(index, (global const half*)tensor)
+                           : ((global const float8*)tensor)[index];
 }
 
 typedef struct {
@@ -71,25 +89,15 @@ INLINE int run_index(int channels, int width, int run, int y) {
   return (y * ((width + 15) / 16) + run) * channels;
 }
 
-// Of a narrow tensor. Beyond its right or bottom edge, the nearest.
-INLINE float load_value(Tensor tensor, int channels, bool is_input, Geometry geometry, int channel,
-                        int x, int y) {
-  x = min(x, geometry.width - 1);
-  y = min(y, geometry.height - 1);
-  const long index = 16L * (run_index(channels, geometry.width, x / 16, y) + channel) + x % 16;
-  return IN_HALF(is_input) ? vload_half(index, (global const half*)tensor)
-                           : ((global const float*)tensor)[index];
-}
-
 INLINE int pixel_index(Geometry geometry, int x, int y) {
   return (y + BORDER) * geometry.pitch + x + BORDER;
 }
 
-// A band answers for its own rows, and the first and last for the border beyond them too.
-void clear_outside(global Vector* tensor, int blocks, Geometry geometry, int band_top) {
-  const int end = band_top + BAND + (band_top + BAND >= geometry.height ? BORDER : 0);
+// Of rows `first` to `end`. The first and the last rows answer for the border beyond them too.
+void clear_outside(global Vector* tensor, int blocks, Geometry geometry, int first, int end) {
+  if (end >= geometry.height) end = geometry.plane / geometry.pitch - BORDER;
   for (int block = 0; block < blocks; ++block) {
-    for (int y = band_top == 0 ? -BORDER : band_top; y < end; ++y) {
+    for (int y = first == 0 ? -BORDER : first; y < end; ++y) {
       global Vector* row = tensor + block * geometry.plane + pixel_index(geometry, 0, y);
       const int filled = y >= 0 && y < geometry.height ? geometry.width : 0;
       for (int x = -BORDER; x < 0; ++x) row[x] = 0;
@@ -98,26 +106,34 @@ void clear_outside(global Vector* tensor, int blocks, Geometry geometry, int ban
   }
 }
 
-INLINE float16 sigmoid(float16 value) { return 1 / (1 + exp(-value)); }
+INLINE Value sigmoid(Value value) { return 1 / (1 + exp(-value)); }
 
 INLINE float16 read_samples(global const uchar* samples, int index, int max_code) {
   return max_code > 255 ? convert_float16(LOAD_PAIRS(samples + 2 * index))
                         : convert_float16(LOAD_BYTES(samples + index));
 }
 
-// Writes the first `count` of 16 codes.
-INLINE void write_samples(global uchar* samples, int index, int max_code, float16 codes,
-                          int count) {
-  if (count >= 16) {
-    const int16 rounded = NEAREST_CODE(int16, codes, max_code);
-    if (max_code > 255) {
-      *(global LooseUshort16*)(samples + 2 * index) = convert_ushort16(rounded);
-    } else {
-      *(global LooseUchar16*)(samples + index) = convert_uchar16(rounded);
+// Writes the first `count` of 32 codes: `step` from `even`, then `step` from `odd`, and so on.
+INLINE void write_in_turns(global uchar* samples, int index, int max_code, float16 even,
+                           float16 odd, int step, int count) {
+  if (count < 32) {
+    const float16 each[] = {even, odd};
+    ROLLED for (int i = 0; i < count; ++i) {
+      const int lane = step == 1 ? i / 2 : i / 4 * 2 + i % 2;
+      write_sample(samples, index + i, max_code, ((const float*)(each + (i & step ? 1 : 0)))[lane]);
     }
+    return;
+  }
+  uint16 first = as_uint16(NEAREST_CODE(int16, even, max_code));
+  uint16 second = as_uint16(NEAREST_CODE(int16, odd, max_code));
+  if (step == 2) {
+    const ulong8 a = as_ulong8(first), b = as_ulong8(second);
+    first = as_uint16(a & 0xffffffff | b << 32);
+    second = as_uint16(a >> 32 | b >> 32 << 32);
+  }
+  if (max_code > 255) {
+    *(global LooseUint16*)(samples + 2 * index) = first | second << 16;
   } else {
-    float each[16];
-    vstore16(codes, 0, each);
-    for (int i = 0; i < count; ++i) write_sample(samples, index + i, max_code, each[i]);
+    *(global LooseUshort16*)(samples + index) = convert_ushort16(first | second << 8);
   }
 }

@@ -4,15 +4,18 @@
 // TILES tiles of 6x6 pixels are transformed into 36 points each. At each point they are multiplied
 // by a matrix of weights, with all their sums in registers. Then they are transformed back to 4x4
 // pixels. Weights are [output block][point][input channel] of float16.
+//
+// A work-item makes a band, from left to right. There is one for every row all the same, and the
+// rest return at once: PoCL hands its threads 64 work-groups at a time, and if that were half of
+// the frame, a thread that was interrupted would keep the other waiting.
 
 #define POINTS 36
-#define IN_CHANNELS TERM0_CHANNELS
 #define IN_BLOCKS BLOCKS(IN_CHANNELS)
 
 INLINE void transform_tile(global const Vector* corner, long pitch, float16* points) {
   float16 tile[POINTS];
   UNROLL for (int y = 0; y < 6; ++y) {
-    UNROLL for (int x = 0; x < 6; ++x) tile[6 * y + x] = load_vector(corner, false, y * pitch + x);
+    UNROLL for (int x = 0; x < 6; ++x) tile[6 * y + x] = load_vector(corner, y * pitch + x);
     into_points(tile + 6 * y, 1);
   }
   UNROLL for (int x = 0; x < 6; ++x) {
@@ -52,10 +55,11 @@ INLINE void multiply(const float16* points, global const float16* weights, float
   }
 }
 
-kernel void run(FIRST_ROW_ID, LAYER_INPUTS(Tensor restrict), global Vector* restrict output,
-                global const float16* restrict weights, global const float* restrict constants,
-                STRIP_PARAMETERS) {
-  global const Vector* input = term0;
+kernel void run(FIRST_ROW_ID,
+                CHAIN_PARAMETERS(global Vector* restrict, global const float16* restrict)) {
+  const Stored stored[] = {EACH(STORED, STORED_ARGUMENT)};
+  global const Vector* input = stored0;
+  const Strip strip = STRIP;
   const Geometry geometry = geometry_of(width, height);
   const long pitch = geometry.pitch;
   const int band_top = ROW_ID;
@@ -85,7 +89,7 @@ kernel void run(FIRST_ROW_ID, LAYER_INPUTS(Tensor restrict), global Vector* rest
                  products + point);
       }
 
-      const Stages stages = load_stages(constants, block * 16);
+      const Stages stages = load_stages(0, constants, block * 16);
       ROLLED for (int t = 0; t < TILES; ++t) {
         float16 tile[POINTS];
         UNROLL for (int row = 0; row < 6; ++row) {
@@ -98,12 +102,12 @@ kernel void run(FIRST_ROW_ID, LAYER_INPUTS(Tensor restrict), global Vector* rest
           UNROLL for (int row = 0; row < 4; ++row) {
             const int x = left + 4 * t + column, y = band_top + row;
             store_vector(first + row * pitch + 4 * t + column,
-                         finish(&stages, tile[6 * row + column], OPERANDS(WIDE_OPERAND)));
+                         finish(0, &stages, tile[6 * row + column], OPERANDS(0, WIDE_OPERAND)));
           }
         }
       }
     }
   }
 
-  clear_outside(output, BLOCKS(OUT_CHANNELS), geometry, band_top);
+  clear_outside(output, BLOCKS(OUT_CHANNELS), geometry, band_top, band_top + BAND);
 }

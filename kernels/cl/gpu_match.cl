@@ -1,6 +1,7 @@
 // What search.cl needs, for a GPU: every load is an aligned word of four pixels, and a row at any
 // other place is shifted together from two of them. Pitches are multiples of four.
 
+#define DOWN_CANDIDATES
 #define WORDS (WINDOW / 4)
 
 typedef struct {
@@ -12,18 +13,16 @@ uint shifted(uint low, uint high, int bytes) {
   return low >> 8 * bytes | high << 8 << (24 - 8 * bytes);
 }
 
-__attribute__((always_inline)) void load_row(uint* row, global const uchar* picture, int first) {
+INLINE void load_row(uint* row, global const uchar* picture, int first) {
   global const uint* words = (global const uint*)picture + first / 4;
   UNROLL for (int i = 0; i < WORDS; ++i) row[i] = shifted(words[i], words[i + 1], first % 4);
 }
 
-__attribute__((always_inline)) void load_window(Window* window, global const uchar* picture,
-                                                int corner, int pitch) {
+INLINE void load_window(Window* window, global const uchar* picture, int corner, int pitch) {
   UNROLL for (int y = 0; y < WINDOW; ++y) load_row(window->words[y], picture, corner + y * pitch);
 }
 
-__attribute__((always_inline)) int difference(const Window* window, global const uchar* picture,
-                                              int corner, int pitch) {
+INLINE int difference(const Window* window, global const uchar* picture, int corner, int pitch) {
   ushort4 sums = 0;
   UNROLL for (int y = 0; y < WINDOW; ++y) {
     uint row[WORDS];

@@ -21,13 +21,17 @@ typedef float4 Value;
 #define to_floats
 #endif
 
+#define Stored read_only image2d_t
 #define STAGE_VALUE(at) to_value(vload4(0, at))
 #define SLICES(channels) (((channels) + 3) / 4)
-#define UNROLL _Pragma("unroll")
-#define ROLLED _Pragma("nounroll")
 
 #define LOAD_BYTES(at) vload16(0, at)
 #define LOAD_PAIRS(at) vload16(0, at)
+
+float8 read_eight(global const uchar* samples, int index, int max_code) {
+  return max_code > 255 ? convert_float8(vload8(0, (global const ushort*)samples + index))
+                        : convert_float8(vload8(0, samples + index));
+}
 
 Value sigmoid(Value value) { return to_value(1 / (1 + exp(-to_floats(value)))); }
 

@@ -61,10 +61,10 @@ typedef struct {
 
 #define TAPS 6
 
-// The weights of the samples at -2 to 3, by Lagrange's polynomial.
-__attribute__((always_inline)) void find_taps(float t, float* taps) {
-  const float a = t + 2, b = t + 1, d = t - 1, e = t - 2, f = t - 3;
-  const float ab = a * b, td = t * d, ef = e * f;
+// The weights of the samples at -2 to 3, by Lagrange's polynomial, for a fraction in each lane.
+INLINE void find_taps(float4 t, float4* taps) {
+  const float4 a = t + 2, b = t + 1, d = t - 1, e = t - 2, f = t - 3;
+  const float4 ab = a * b, td = t * d, ef = e * f;
   taps[0] = b * td * ef * (-1.0f / 120);
   taps[1] = a * td * ef * (1.0f / 24);
   taps[2] = ab * d * ef * (-1.0f / 12);

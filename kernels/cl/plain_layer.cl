@@ -1,43 +1,49 @@
-// Any layer. Weights are [term][out][in][row][column].
+// Any one layer. Weights are [term][out][in][row][column].
 
-float convolve(global const float* input, global const float* weights, int channels, int side,
-               bool edge_padding, int x, int y, int width, int height) {
+INLINE float read_value(Stored* stored, global const uchar* frame, Strip strip, int tensor,
+                        int channel, int x, int y) {
+  if (IS_LUMA(tensor)) return read_luma(frame, strip, x, y);
+  const int channels = tensors[tensor].channels;
+  return stored[tensor][(y * strip.width + x) * channels + (channels == 1 ? 0 : channel)];
+}
+
+INLINE float convolve(Stored* stored, global const uchar* frame, Strip strip, Term term,
+                      global const float* weights, int x, int y) {
+  const int side = term.side;
   float sum = 0;
   for (int tap = 0; tap < side * side; ++tap) {
     const int tap_x = x + tap % side - side / 2, tap_y = y + tap / side - side / 2;
-    const int near_x = clamp(tap_x, 0, width - 1), near_y = clamp(tap_y, 0, height - 1);
-    if (!edge_padding && (near_x != tap_x || near_y != tap_y)) continue;
-    for (int in = 0; in < channels; ++in) {
-      sum += weights[in * side * side + tap] * input[(near_y * width + near_x) * channels + in];
+    const int near_x = clamp(tap_x, 0, strip.width - 1), near_y = clamp(tap_y, 0, strip.height - 1);
+    if (!tensors[term.tensor].edge_padding && (near_x != tap_x || near_y != tap_y)) continue;
+    for (int in = 0; in < term.channels; ++in) {
+      sum += weights[in * side * side + tap] *
+             read_value(stored, frame, strip, term.tensor, in, near_x, near_y);
     }
   }
   return sum;
 }
 
-float read_operand(global const float* operand, int channels, int pixel, int out) {
-  if (channels == 0) return 0;
-  return operand[channels == 1 ? pixel : pixel * channels + out];
-}
-
-kernel void run(FIRST_ROW_ID, LAYER_INPUTS(global const float*), global void* output,
-                global const float* weights, global const float* constants, STRIP_PARAMETERS) {
+kernel void run(FIRST_ROW_ID, CHAIN_PARAMETERS(global void*, global const float*)) {
+  Stored stored[] = {EACH(STORED, STORED_ARGUMENT) 0};
   const Strip strip = STRIP;
   const int x = get_global_id(0), y = ROW_ID, out = get_global_id(2);
   if (x >= width || y >= height) return;
 
-  const Stages stages = load_stages(constants, out);
+  const Stages stages = load_stages(0, constants, out);
   float sum = stages.bias;
-#define ADD_TERM(tensor, T)                                                                 \
-  sum += convolve(tensor, weights + out * T##_CHANNELS * T##_SIDE * T##_SIDE, T##_CHANNELS, \
-                  T##_SIDE, T##_EDGE_PADDING, x, y, width, height);                         \
-  weights += OUT_CHANNELS * T##_CHANNELS * T##_SIDE * T##_SIDE;
-  EACH_TERM(ADD_TERM)
+#define ADD_TERM(number)                                                      \
+  if (layers[0].terms[number].channels > 0) {                                 \
+    const Term term = layers[0].terms[number];                                \
+    const int count = term.channels * term.side * term.side;                  \
+    sum += convolve(stored, frame, strip, term, weights + out * count, x, y); \
+    weights += OUT_CHANNELS * count;                                          \
+  }
+  EACH(TERMS, ADD_TERM)
 
-  const int pixel = y * width + x;
-#define READ(tensor, T) read_operand(tensor, T##_CHANNELS, pixel, out)
-  const float value = finish(&stages, sum, OPERANDS(READ));
+#define READ(tensor) read_value(stored, frame, strip, tensor, out, x, y)
+  const float value = finish(0, &stages, sum, OPERANDS(0, READ));
   if (!IS_EXIT) {
-    ((global float*)output)[pixel * OUT_CHANNELS + out] = value;
+    ((global float*)output)[(y * width + x) * OUT_CHANNELS + out] = value;
   } else if (is_kept(strip, x, y)) {
     const int index = picture_index(strip, x, y) + out / 2 * 2 * width + out % 2;
     write_sample(output, index, max_code, value * max_code);

@@ -1,5 +1,7 @@
 // What search.cl needs, a pixel at a time.
 
+#define DOWN_CANDIDATES
+
 typedef struct {
   uchar pixels[WINDOW * WINDOW];
 } Window;

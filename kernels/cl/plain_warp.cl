@@ -4,14 +4,14 @@ float sample_at(global const uchar* picture, int width, int height, int max_code
                 float2 shift) {
   const float2 whole = floor(shift);
   const int2 first = pixel + convert_int2(whole) - (TAPS / 2 - 1);
-  float across[TAPS], down[TAPS], sum = 0;
-  find_taps(shift.x - whole.x, across);
-  find_taps(shift.y - whole.y, down);
+  float4 taps[TAPS];
+  find_taps((shift - whole).xyxy, taps);
+  float sum = 0;
   for (int j = 0; j < TAPS; ++j) {
     for (int i = 0; i < TAPS; ++i) {
       const int index =
           clamp(first.y + j, 0, height - 1) * width + clamp(first.x + i, 0, width - 1);
-      sum += down[j] * across[i] * read_sample(picture, index, max_code);
+      sum += taps[j].y * taps[i].x * read_sample(picture, index, max_code);
     }
   }
   return sum / max_code;

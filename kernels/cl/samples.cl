@@ -1,3 +1,7 @@
+#define INLINE __attribute__((always_inline))
+#define UNROLL _Pragma("unroll")
+#define ROLLED _Pragma("nounroll")
+
 // A launch may be made a few rows at a time. The first is an argument, not a global offset, for
 // which PoCL would compile each kernel again in mid-stream.
 #define FIRST_ROW_ID int first_row_id

@@ -1,8 +1,8 @@
 // The pyramids of the cpu and gpu families. 16x4 pixels of the base make 8x2 and 4x1 of the levels
 // above, and a work-item does that for every get_global_size(0)th such piece of its rows.
 
-__attribute__((always_inline)) ushort16 coarse_row(global const uchar* frame, int x, int y,
-                                                   int width, int height, int max_code) {
+INLINE ushort16 coarse_row(global const uchar* frame, int x, int y, int width, int height,
+                           int max_code) {
   const int row = clamp(y, 0, height - 1) * width;
   if (x + 15 < 0 || x >= width) return (ushort)coarse_sample(frame, x, y, width, height, max_code);
   if (x + 16 > width) {

@@ -1,8 +1,11 @@
 // Kernels for a CPU's vector units; see cl/cpu_tensor.cl.
 
+#include <spdlog/fmt/fmt.h>
+
 #include <algorithm>
 
-#include "kernels/families/family.h"
+#include "kernels/families/chain_recipe.h"
+#include "kernels/families/cpu_weights.h"
 #include "kernels/frames/motion_rules.h"
 
 namespace ebbscale::kernels {
@@ -12,61 +15,43 @@ constexpr int lanes = 16;
 constexpr int most_narrow_channels = 8;
 constexpr int band = 4;
 constexpr int border = 2;
-
-// Winograd's F(4, 3) turns three taps g into six, G g.
-constexpr std::array<std::array<double, 3>, 6> g_times_24{
-    {{6, 0, 0}, {-4, -4, -4}, {-4, 4, -4}, {1, 2, 4}, {1, -2, 4}, {0, 0, 24}}};
+// A chain's rings are to fit in a core's second-level cache, which is seldom under 512 KB.
+constexpr int ring_bytes = 384 << 10;
+constexpr int least_fused_columns = 192, most_columns = 528;
+constexpr int piece = 8;  // the pixels that cl/cpu_rings.cl copies at a time, and its widest halo
 
 bool is_wide(int channels) { return channels > most_narrow_channels; }
 
-// A 3x3 kernel's column at one of the six points.
-double at_point(const Term& term, int out, int in, int point, int column) {
-  double sum = 0;
-  for (int row = 0; row < 3; ++row)
-    sum += g_times_24[point][row] * term.weight(out, in, 3 * row + column);
-  return sum / 24;
+// As cl/cpu_rings.cl's, for each of a chain's tensors.
+struct Ring {
+  int channels = 1, rows = band, early_bands = 0;
+};
+
+// A ring must hold its own newest band, and reach back to the oldest row that any reader needs.
+std::vector<Ring> plan_rings(const Graph& graph, const Chain& chain) {
+  const auto& tensors = chain.tensors();
+  std::vector<Ring> rings;
+  rings.reserve(tensors.size());
+  for (const Chain::Tensor& tensor : tensors) rings.push_back({graph.channels(tensor.id)});
+  for (auto reader = std::ssize(rings) - 1; reader >= chain.source_count(); --reader) {
+    const auto read = [&](int number, int radius) {
+      const int behind = tensors[number].reach - tensors[reader].reach + radius;
+      Ring& ring = rings[number];
+      ring.rows = std::max(ring.rows, band + behind);
+      ring.early_bands =
+          std::max(ring.early_bands, rings[reader].early_bands + divide_up(behind, band));
+    };
+    const Layer& layer = graph.layers[tensors[reader].id];
+    for (const Term& term : layer.terms) read(chain.number_of(term), term.radius());
+    for (const int operand : layer.operands()) read(chain.number_of(operand), 0);
+  }
+  return rings;
 }
 
-// [output block][point][input channel][output]: each 3x3 kernel g becomes G g G'. Where two
-// channels go `together`, lanes are crossed as cpu_winograd.cl's multiply() describes.
-std::vector<float> winograd_weights(const Layer& layer, int together) {
-  const Term& term = layer.terms.front();
-  std::vector<float> packed;
-  for (int block = 0; block < layer.out_channels; block += lanes) {
-    for (int point = 0; point < 36; ++point) {
-      for (int in = 0; in < round_up(term.channels, lanes); ++in) {
-        for (int out = block; out < block + lanes; ++out) {
-          const int turn = in % together;
-          double sum = 0;
-          for (int column = 0; column < 3; ++column) {
-            sum += g_times_24[point % 6][column] *
-                   at_point(term, out ^ turn, in - turn + out % together, point / 6, column);
-          }
-          packed.push_back(static_cast<float>(sum / 24));
-        }
-      }
-    }
-  }
-  return packed;
-}
-
-// [group of outputs][term][row][input channel][column][output]. A 3x3 term's rows are six points.
-std::vector<float> row_weights(const Layer& layer, int group) {
-  const int outputs = round_up(layer.out_channels, is_wide(layer.out_channels) ? lanes : group);
-  std::vector<float> packed;
-  for (int first = 0; first < outputs; first += group) {
-    for (const Term& term : layer.terms) {
-      for (int row = 0; row < (term.side == 3 ? 6 : term.side); ++row) {
-        for (int i = 0; i < term.channels * term.side * group; ++i) {
-          const int out = first + i % group, column = i / group % term.side,
-                    in = i / group / term.side;
-          packed.push_back(term.side == 3 ? static_cast<float>(at_point(term, out, in, row, column))
-                                          : term.weight(out, in, row * term.side + column));
-        }
-      }
-    }
-  }
-  return packed;
+int columns_that_fit(const std::vector<Ring>& rings) {
+  int floats = 0;
+  for (const Ring& ring : rings) floats += ring.channels * ring.rows;
+  return ring_bytes / static_cast<int>(sizeof(float)) / floats;
 }
 
 class CpuFamily : public Family {
@@ -76,31 +61,34 @@ class CpuFamily : public Family {
 
   std::string name() const override { return "cpu"; }
   std::vector<WorkGroup> work_groups() const override { return {{1, 1}}; }
-  Recipe import(Precision) const override { return recipe({"cpu_import.cl"}); }
   Recipe chroma() const override { return recipe({"cpu_chroma.cl"}, {Tile::all, 1, 1}); }
 
   Recipe pyramid() const override {
     return recipe({"motion.cl", "vector_pyramid.cl"}, {Tile::all, 4, 1});
   }
-  Recipe search() const override { return recipe({"motion.cl", "cpu_match.cl", "search.cl"}, {}); }
+  Recipe search() const override {
+    return recipe({"motion.cl", "cpu_match.cl", "search.cl"}, {Tile::all, 1, 1});
+  }
   Recipe warp(Precision) const override {
-    return recipe({"motion.cl", "cpu_lines.cl", "vector_warp.cl"},
-                  {motion::block, motion::block, 1});
+    return recipe({"motion.cl", "cpu_warp.cl"}, {Tile::all, motion::block, 1});
   }
 
-  Recipe layer(const Graph& graph, const Layer& layer, Precision precision, int) const override {
-    Recipe result;
-    if (uses_winograd(layer)) {
-      result = recipe({"stages.cl", "cpu_layer.cl", "cpu_winograd.cl"});
-      result.weights = winograd_weights(layer, together());
-    } else {
-      const int group = std::min(layer.out_channels, avx512_ ? 8 : 2);
-      result = recipe({"stages.cl", "cpu_layer.cl", "cpu_rows.cl"});
-      result.weights = row_weights(layer, group);
-      result.options += define("GROUP", group);
-    }
-    result.options +=
-        layer_options(graph, layer) + define("HALF_STORAGE", in_half(graph, precision));
+  bool fuses(const Graph& graph, const Chain& chain) const override {
+    const auto stays_narrow = [&](int index) {
+      const Layer& layer = graph.layers[index];
+      return index == chain.last() ? !stays_wide(layer) : !is_wide(layer.out_channels);
+    };
+    return std::ranges::all_of(chain.layers(), stays_narrow) && chain.halo() <= piece &&
+           columns_that_fit(plan_rings(graph, chain)) >= least_fused_columns;
+  }
+
+  Recipe chain(const Graph& graph, const Chain& chain, Precision precision, int) const override {
+    const Layer& last = graph.layers[chain.last()];
+    Recipe result = stays_wide(last)          ? wide_recipe(last)
+                    : only_mixes(chain, last) ? mix_recipe(last)
+                                              : ring_recipe(graph, chain);
+    describe_chain(graph, chain, result);
+    result.options += define("HALF_STORAGE", in_half(graph, precision));
     return result;
   }
 
@@ -117,9 +105,7 @@ class CpuFamily : public Family {
   }
 
   // Every pixel of a Winograd tile takes rounding errors from all the rows that the tile reads.
-  int rows_reached(const Term& term) const override {
-    return term.side == 3 ? band : term.radius();
-  }
+  int rows_reached(const Term& term) const override { return term.side > 1 ? band : 0; }
 
   bool depends_on_precision(const Graph& graph) const override { return graph.half_storage; }
 
@@ -127,21 +113,85 @@ class CpuFamily : public Family {
   static bool in_half(const Graph& graph, Precision precision) {
     return graph.half_storage && precision == Precision::normal;
   }
-  static bool uses_winograd(const Layer& layer) {
+  // Whether its kernel holds channels in a vector, as both its tensors do.
+  static bool stays_wide(const Layer& layer) {
     const Term& term = layer.terms.front();
-    return layer.terms.size() == 1 && term.side == 3 && is_wide(term.channels) &&
+    return layer.terms.size() == 1 && term.side <= 3 && is_wide(term.channels) &&
            is_wide(layer.out_channels);
+  }
+  // Whether the chain is a lone 1x1 layer between two narrow tensors.
+  static bool only_mixes(const Chain& chain, const Layer& last) {
+    const Term& term = last.terms.front();
+    return chain.layers().size() == 1 && last.sources().size() == 1 && !last.is_exit &&
+           term.side == 1 && term.tensor != luma_input &&
+           !is_wide(std::max(term.channels, last.out_channels));
   }
   int tiles() const { return avx512_ ? 10 : 6; }
   int together() const { return avx512_ ? 2 : 1; }
 
-  Recipe recipe(std::vector<std::string_view> files, Tile tile = {Tile::all, 1, Tile::all}) const {
+  Recipe recipe(std::vector<std::string_view> files, Tile tile) const {
     files.insert(files.begin(), {"samples.cl", "cpu_tensor.cl"});
     return {.files = std::move(files),
             .options = "-cl-denorms-are-zero" + define("BAND", band) + define("BORDER", border) +
                        define("MOST_NARROW_CHANNELS", most_narrow_channels) +
-                       define("TILES", tiles()) + define("TOGETHER", together()) + motion_options(),
+                       define("TILES", tiles()) + motion_options(),
             .tile = tile};
+  }
+
+  Recipe wide_recipe(const Layer& layer) const {
+    const Term& term = layer.terms.front();
+    Recipe result = recipe({"chain.cl", "stages.cl", "cpu_points.cl", "cpu_wide.cl",
+                            term.side == 3 ? "cpu_winograd.cl" : "cpu_pointwise.cl"},
+                           {Tile::all, 1, Tile::all});
+    result.options += define("CHANNELS_IN_LANES", 1) + define("TOGETHER", together()) +
+                      define("IN_CHANNELS", term.channels);
+    result.weights =
+        term.side == 3 ? winograd_weights(layer, together()) : pointwise_weights(layer);
+    return result;
+  }
+
+  Recipe mix_recipe(const Layer& layer) const {
+    const Term& term = layer.terms.front();
+    Recipe result = recipe({"chain.cl", "stages.cl", "cpu_mix.cl"}, {Tile::all, 1, Tile::all});
+    result.options += define("CHANNELS_IN_LANES", 0) + define("LANES", piece) +
+                      define("IN_CHANNELS", term.channels);
+    result.weights = term.weights;
+    return result;
+  }
+
+  Recipe ring_recipe(const Graph& graph, const Chain& chain) const {
+    Recipe result =
+        recipe({"chain.cl", "stages.cl", "cpu_points.cl", "cpu_rings.cl", "cpu_chain.cl"},
+               {Tile::all, band, Tile::all});
+    const int floats = avx512_ ? 16 : 8, group = avx512_ ? 8 : 4, stretch = 3 * floats;
+    const std::vector<Ring> rings = plan_rings(graph, chain);
+    const int columns =
+        std::clamp(columns_that_fit(rings), stretch, most_columns) / stretch * stretch;
+    std::vector<std::string> ring_rows, first_weights;
+    int ring_floats = 0, most_lines = 0, most_outputs = 0;
+    for (const auto& [channels, rows, early_bands] : rings) {
+      ring_rows.push_back(fmt::format("{{{}, {}, {}}}", ring_floats, rows, early_bands));
+      ring_floats += channels * rows * (columns + 2 * floats);
+    }
+    for (const int index : chain.layers()) {
+      const Layer& layer = graph.layers[index];
+      first_weights.push_back(std::to_string(result.weights.size()));
+      std::ranges::copy(chain_weights(layer, std::min(group, layer.out_channels)),
+                        std::back_inserter(result.weights));
+      int lines = 0;
+      for (const Term& term : layer.terms) lines += term.channels * term.radius();
+      most_lines = std::max(most_lines, lines);
+      most_outputs = std::max(most_outputs, round_up(layer.out_channels, group));
+    }
+    result.tables =
+        define_table("RING_TABLE", ring_rows) + define_table("FIRST_WEIGHTS", first_weights);
+    result.options +=
+        define("CHANNELS_IN_LANES", 0) + define("LANES", floats) + define("GROUP", group) +
+        define("COLUMNS", columns) + define("HALO", round_up(chain.halo(), piece)) +
+        define("RING_FLOATS", ring_floats) + define("MOST_LINES", most_lines) +
+        define("MOST_OUTPUTS", most_outputs) +
+        define("MOST_EARLY_BANDS", std::ranges::max(rings, {}, &Ring::early_bands).early_bands);
+    return result;
   }
 
   bool avx512_;

@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-#include "kernels/graph/graph.h"
+#include "kernels/graph/chain.h"
 #include "kernels/opencl/device.h"
 
 namespace ebbscale::kernels {
@@ -40,8 +40,10 @@ using WorkGroup = std::array<std::size_t, 2>;
 struct Recipe {
   std::vector<std::string_view> files;  // of cl/, in order
   std::string options;
+  std::string tables;  // macros that go before the files
   Tile tile;
-  std::vector<float> weights;
+  int halo = 0;  // the pixels on each side of a work-group's tiles that its neighbours make too
+  std::vector<float> weights, constants;
   bool half_weights = false;
   std::size_t weight_image_rows = 0;  // 0 puts them in a buffer
   double image_reads_per_pixel = 0;
@@ -54,14 +56,16 @@ class Family {
   virtual std::string name() const = 0;
   // Also tells a family from its form in float.
   virtual std::string label() const { return name(); }
-  virtual Recipe import(Precision precision) const = 0;
   virtual Recipe chroma() const = 0;
   // The three steps from the last frame to the moved pictures; see cl/motion.cl.
   virtual Recipe pyramid() const = 0;
   virtual Recipe search() const = 0;
   virtual Recipe warp(Precision precision) const = 0;
+  // Whether one kernel can, and should, compute this chain of several layers.
+  virtual bool fuses(const Graph&, const Chain&) const { return false; }
+  std::vector<Chain> chains(const Graph& graph) const;
   // `tile` is below tile_count().
-  virtual Recipe layer(const Graph& graph, const Layer& layer, Precision precision,
+  virtual Recipe chain(const Graph& graph, const Chain& chain, Precision precision,
                        int tile) const = 0;
   virtual Storage storage(const Graph& graph, int tensor, int width, int height,
                           Precision precision) const = 0;
@@ -89,8 +93,6 @@ std::unique_ptr<Family> make_float_family(std::shared_ptr<const Family> base);
 std::string define(std::string_view name, int value);
 // The constants of frames/motion_rules.h, for cl/motion.cl.
 std::string motion_options();
-// A layer's shape and stages, as every family's source expects them.
-std::string layer_options(const Graph& graph, const Layer& layer);
 
 constexpr int divide_up(int count, int step) { return (count + step - 1) / step; }
 constexpr int round_up(int count, int step) { return divide_up(count, step) * step; }

@@ -15,14 +15,17 @@ class FloatFamily : public Family {
   std::vector<WorkGroup> work_groups() const override { return base_->work_groups(); }
   int rows_reached(const Term& term) const override { return base_->rows_reached(term); }
 
-  Recipe import(Precision) const override { return base_->import(Precision::fine); }
   Recipe chroma() const override { return base_->chroma(); }
   Recipe pyramid() const override { return base_->pyramid(); }
   Recipe search() const override { return base_->search(); }
   Recipe warp(Precision) const override { return base_->warp(Precision::fine); }
 
-  Recipe layer(const Graph& graph, const Layer& layer, Precision, int tile) const override {
-    return base_->layer(graph, layer, Precision::fine, tile);
+  bool fuses(const Graph& graph, const Chain& chain) const override {
+    return base_->fuses(graph, chain);
+  }
+
+  Recipe chain(const Graph& graph, const Chain& chain, Precision, int tile) const override {
+    return base_->chain(graph, chain, Precision::fine, tile);
   }
 
   Storage storage(const Graph& graph, int tensor, int width, int height, Precision) const override {

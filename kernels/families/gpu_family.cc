@@ -1,8 +1,9 @@
 // Kernels for Adreno and other GPUs; see cl/gpu_tensor.cl.
 
 #include <algorithm>
+#include <set>
 
-#include "kernels/families/family.h"
+#include "kernels/families/chain_recipe.h"
 #include "kernels/frames/motion_rules.h"
 
 namespace ebbscale::kernels {
@@ -24,6 +25,9 @@ constexpr std::array<Tiling, 4> tilings{{{{2, 2, 8}, {4, 2, 4}, false},
                                          {{2, 1, 8}, {2, 2, 4}, false},
                                          {{2, 1, 8}, {4, 1, 4}, true}}};
 
+// cl/gpu_chain.cl sizes its local memory for at most 128 work-items, 32 of them across.
+constexpr std::array<WorkGroup, 3> groups{{{16, 8}, {32, 2}, {8, 4}}};
+
 std::vector<float> sliced_weights(const Layer& layer, int out_channels) {
   std::vector<float> packed;
   for (int out_slice = 0; out_slice < out_channels; out_slice += 4) {
@@ -40,15 +44,49 @@ std::vector<float> sliced_weights(const Layer& layer, int out_channels) {
   return packed;
 }
 
-// Counted from the loops of cl/gpu_layer.cl.
-double image_reads_per_pixel(const Layer& layer, Tile tile, const Recipe& recipe) {
-  double reads = recipe.weight_image_rows > 0 ? recipe.weights.size() / 4.0 : 0;
-  for (const Term& term : layer.terms) {
-    const int window = term.side * tile.rows * (tile.columns + term.side - 1);
-    reads += divide_up(layer.out_channels, tile.channels) * divide_up(term.channels, 4) * window;
+// Those of its own tensors that a chain convolves, and so keeps in local memory.
+std::set<int> local_tensors(const Graph& graph, const Chain& chain) {
+  std::set<int> numbers;
+  for (const int index : chain.layers()) {
+    for (const Term& term : graph.layers[index].terms) {
+      if (chain.number_of(term) >= chain.source_count()) numbers.insert(chain.number_of(term));
+    }
   }
-  const auto operands = static_cast<int>(layer.sources().size() - layer.terms.size());
-  return reads / (tile.columns * tile.rows) + operands * divide_up(layer.out_channels, 4);
+  return numbers;
+}
+
+int widest_layer(const Graph& graph, const Chain& chain) {
+  int channels = 0;
+  for (const int index : chain.layers()) channels = std::max(channels, graph.channels(index));
+  return channels;
+}
+
+// Features are small, but a pixel is near 1, where a half's step is an eighth of a code. Sums of
+// pixels in half would cost smooth video 0.05 dB.
+bool needs_float(const Chain& chain) {
+  return std::ranges::any_of(chain.tensors(), is_input, &Chain::Tensor::id);
+}
+
+// Counted from the loops of cl/gpu_chain.cl, with the halo of the default work-group.
+double image_reads_per_pixel(const Graph& graph, const Chain& chain, const Recipe& recipe) {
+  const Tile tile = recipe.tile;
+  const auto in_image = [&](int number) { return number < std::ssize(chain.stored()); };
+  double reads = recipe.weight_image_rows > 0 ? recipe.weights.size() / 4.0 : 0;
+  for (const int index : chain.layers()) {
+    const Layer& layer = graph.layers[index];
+    for (const Term& term : layer.terms) {
+      if (!in_image(chain.number_of(term))) continue;
+      const int window = (tile.rows + term.side - 1) * (tile.columns + term.side - 1);
+      reads += divide_up(layer.out_channels, tile.channels) * divide_up(term.channels, 4) * window;
+    }
+    for (const int operand : layer.operands()) {
+      if (in_image(chain.number_of(operand)))
+        reads += divide_up(layer.out_channels, 4) * tile.columns * tile.rows;
+    }
+  }
+  const auto [across, down] = groups.front();
+  return reads * across * down /
+         ((across * tile.columns - 2.0 * recipe.halo) * (down * tile.rows - 2.0 * recipe.halo));
 }
 
 class GpuFamily : public Family {
@@ -57,12 +95,8 @@ class GpuFamily : public Family {
 
   std::string name() const override { return "gpu"; }
   int tile_count() const override { return tilings.size(); }
-  std::vector<WorkGroup> work_groups() const override { return {{16, 8}, {32, 2}, {8, 4}}; }
+  std::vector<WorkGroup> work_groups() const override { return {groups.begin(), groups.end()}; }
   bool depends_on_precision(const Graph&) const override { return true; }
-
-  Recipe import(Precision precision) const override {
-    return recipe({"gpu_import.cl"}, precision, {4, 1, 1});
-  }
 
   Recipe chroma() const override { return recipe({"gpu_chroma.cl"}, Precision::fine, {4, 1, 1}); }
 
@@ -75,25 +109,45 @@ class GpuFamily : public Family {
   }
 
   Recipe warp(Precision precision) const override {
-    return motion_recipe({"gpu_lines.cl", "vector_warp.cl"}, precision, {4, motion::block, 1});
+    return motion_recipe({"gpu_warp.cl"}, precision, {4, motion::block, 1});
   }
 
-  Recipe layer(const Graph& graph, const Layer& layer, Precision precision,
+  // A halo of one pixel costs a fifth more arithmetic; one of two would cost half.
+  bool fuses(const Graph& graph, const Chain& chain) const override {
+    std::size_t weights = 0;
+    for (const int index : chain.layers())
+      weights += sliced_weights(graph.layers[index], graph.channels(index)).size();
+    return chain.layers().size() <= 3 && widest_layer(graph, chain) <= 8 && chain.halo() <= 1 &&
+           local_tensors(graph, chain).size() <= 1 &&
+           weights * (needs_float(chain) ? 4 : 2) <= constant_bytes;
+  }
+
+  Recipe chain(const Graph& graph, const Chain& chain, Precision precision,
                int variant) const override {
     const Tiling& tiling = tilings.at(variant);
-    const Tile tile = layer.out_channels <= 4 ? tiling.one_slice_tile : tiling.tile;
-    const int out_channels = round_up(layer.out_channels, tile.channels);
-    // Features are small, but a pixel is near 1, where a half's step is an eighth of a code. Sums
-    // of pixels in half would cost smooth video 0.05 dB.
-    if (std::ranges::any_of(layer.sources(), is_input)) precision = Precision::fine;
-    Recipe result = recipe({"stages.cl", "gpu_layer.cl"}, precision, tile);
-    result.weights = sliced_weights(layer, out_channels);
+    const Tile tile = widest_layer(graph, chain) <= 4 ? tiling.one_slice_tile : tiling.tile;
+    if (needs_float(chain)) precision = Precision::fine;
+    Recipe result = recipe({"chain.cl", "stages.cl", "gpu_chain.cl"}, precision, tile);
+    describe_chain(graph, chain, result);
+    std::vector<std::string> first_weights;
+    int channels = 0;
+    for (const int index : chain.layers()) {
+      channels = graph.channels(index) <= 4 ? 4 : round_up(graph.channels(index), tile.channels);
+      first_weights.push_back(std::to_string(result.weights.size() / 4));
+      std::ranges::copy(sliced_weights(graph.layers[index], channels),
+                        std::back_inserter(result.weights));
+    }
+    result.tables += define_table("FIRST_WEIGHTS", first_weights);
+    result.halo = chain.halo();
     result.half_weights = computes_in_half(precision);
     const bool constant = result.weights.size() * (result.half_weights ? 2 : 4) <= constant_bytes;
-    result.weight_image_rows = constant || tiling.buffer_weights ? 0 : out_channels / 4;
-    result.image_reads_per_pixel = image_reads_per_pixel(layer, tile, result);
-    result.options += layer_options(graph, layer) + define("CONSTANT_WEIGHTS", constant) +
-                      define("IMAGE_WEIGHTS", result.weight_image_rows > 0) +
+    const bool in_image = !constant && !tiling.buffer_weights && chain.layers().size() == 1;
+    result.weight_image_rows = in_image ? channels / 4 : 0;
+    result.image_reads_per_pixel = image_reads_per_pixel(graph, chain, result);
+    const std::set<int> local = local_tensors(graph, chain);
+    result.options += define("HALO", result.halo) +
+                      define("LOCAL_TENSOR", local.empty() ? 0 : *local.begin()) +
+                      define("CONSTANT_WEIGHTS", constant) + define("IMAGE_WEIGHTS", in_image) +
                       define("TILE_COLUMNS", tile.columns) + define("TILE_ROWS", tile.rows) +
                       define("TILE_SLICES", tile.channels / 4);
     return result;

@@ -1,6 +1,6 @@
 // The fallback; see cl/plain_tensor.cl.
 
-#include "kernels/families/family.h"
+#include "kernels/families/chain_recipe.h"
 
 namespace ebbscale::kernels {
 namespace {
@@ -9,7 +9,6 @@ class PlainFamily : public Family {
  public:
   std::string name() const override { return "plain"; }
   std::vector<WorkGroup> work_groups() const override { return {{8, 8}}; }
-  Recipe import(Precision) const override { return {{"samples.cl", "plain_import.cl"}}; }
   Recipe chroma() const override { return {{"samples.cl", "plain_chroma.cl"}}; }
 
   Recipe pyramid() const override {
@@ -22,10 +21,10 @@ class PlainFamily : public Family {
     return {{"samples.cl", "motion.cl", "plain_warp.cl"}, motion_options()};
   }
 
-  Recipe layer(const Graph& graph, const Layer& layer, Precision, int) const override {
-    Recipe result{{"samples.cl", "plain_tensor.cl", "stages.cl", "plain_layer.cl"},
-                  layer_options(graph, layer)};
-    for (const Term& term : layer.terms) {
+  Recipe chain(const Graph& graph, const Chain& chain, Precision, int) const override {
+    Recipe result{{"samples.cl", "plain_tensor.cl", "chain.cl", "stages.cl", "plain_layer.cl"}};
+    describe_chain(graph, chain, result);
+    for (const Term& term : graph.layers[chain.last()].terms) {
       result.weights.insert(result.weights.end(), term.weights.begin(), term.weights.end());
     }
     return result;

@@ -22,6 +22,7 @@ bool Arena::can_hold(const std::vector<Storage>& slots) const {
 }
 
 std::vector<cl_mem> Arena::tensors(const std::vector<Storage>& slots) {
+  if (slots.empty()) return {};
   std::vector<Block>& pool = pools_[slots.front().kind];
   pool.resize(std::max(pool.size(), slots.size()));
 

@@ -1,5 +1,6 @@
 #include "kernels/frames/launch_list.h"
 
+#include <algorithm>
 #include <bit>
 
 #include "kernels/frames/motion_rules.h"
@@ -25,7 +26,7 @@ class Lister {
       : network_(network),
         kernels_(network.kernels(format)),
         format_(format),
-        slots_(assign_slots(network.graph(), exit)) {}
+        slots_(assign_slots(network.graph(), network.chains(), exit)) {}
 
   Launch chroma() const {
     const FrameFormat large = format_.doubled();
@@ -57,13 +58,6 @@ class Lister {
             level == 0 ? 1.0 * motion_macs_per_pixel * format_.luma_samples() : 0};
   }
 
-  Launch import(const Strip& strip) const {
-    return on(strip, {"import",
-                      &kernels_.import,
-                      {format_.width, strip.rows},
-                      {Place::frame, place_of(luma_input)}});
-  }
-
   // Its rows count from the top of the block in which the strip begins.
   Launch warp(const Strip& strip) const {
     return on(strip, {"warp",
@@ -74,25 +68,25 @@ class Lister {
                       1.0 * warp_macs_per_pixel * format_.width * strip.rows});
   }
 
-  Launch layer(const Strip& strip, int index) const {
-    const Layer& layer = network_.graph().layers[index];
-    const Kernel& kernel = kernels_.layers[index];
-    // What the layer lacks is never read, but must be something.
-    const Place unused = place_of(layer.terms.front().tensor);
+  Launch chain(const Strip& strip, int index) const {
+    const Graph& graph = network_.graph();
+    const Chain& chain = network_.chains()[index];
+    const Layer& last = graph.layers[chain.last()];
+    const Kernel& kernel = kernels_.chains[index];
     std::vector<Launch::Argument> arguments;
-    arguments.reserve(Layer::max_terms);
-    for (const Term& term : layer.terms) arguments.emplace_back(place_of(term.tensor));
-    arguments.resize(Layer::max_terms, unused);
-    for (const auto& operand : {layer.early, layer.factor, layer.late}) {
-      arguments.emplace_back(operand ? place_of(operand->tensor) : unused);
-    }
-    arguments.insert(arguments.end(), {layer.is_exit ? Place::picture : place_of(index),
-                                       kernel.weights(), network_.stage_constants(index)});
-    return on(strip, {layer_label(layer),
+    std::ranges::transform(chain.stored(), std::back_inserter(arguments),
+                           [&](int tensor) { return place_of(tensor); });
+    arguments.insert(arguments.end(),
+                     {Place::frame, last.is_exit ? Place::picture : place_of(chain.last()),
+                      kernel.weights(), kernel.constants(), network_.compute_units()});
+    double macs = 0;
+    for (const int layer : chain.layers())
+      macs += 1.0 * graph.layers[layer].weight_count() * format_.width * strip.rows;
+    return on(strip, {chain_label(graph, chain),
                       &kernel,
-                      {format_.width, strip.rows, layer.out_channels},
+                      {format_.width, strip.rows, last.out_channels},
                       std::move(arguments),
-                      1.0 * layer.weight_count() * format_.width * strip.rows,
+                      macs,
                       index});
   }
 
@@ -124,15 +118,14 @@ std::vector<Launch> list_launches(const Network& network, const FrameFormat& for
   std::vector<Launch> launches;
   if (format.layout != Layout::grey) launches.push_back(lister.chroma());
   for (const Strip& strip : strips) {
-    launches.push_back(lister.import(strip));
     if (moves && &strip == &strips.front()) {
       launches.push_back(lister.pyramid());
       for (int level = motion::levels - 1; level >= 0; --level)
         launches.push_back(lister.search(level));
     }
     if (moves) launches.push_back(lister.warp(strip));
-    for (const int layer : network.graph().layers_for(exit))
-      launches.push_back(lister.layer(strip, layer));
+    for (const int chain : chains_for(network.graph(), network.chains(), exit))
+      launches.push_back(lister.chain(strip, chain));
   }
   return launches;
 }
@@ -149,15 +142,18 @@ std::vector<std::size_t> motion_bytes(const FrameFormat& format) {
   return {pyramids, blocks, sizeof(cl_int)};
 }
 
-std::string layer_label(const Layer& layer) {
+std::string chain_label(const Graph& graph, const Chain& chain) {
   using std::to_string;
-  std::string inputs;
-  for (const Term& term : layer.terms)
-    inputs += (inputs.empty() ? "" : "+") + to_string(term.channels);
-  const std::string kind = layer.is_exit ? "exit " : (layer.sigmoid ? "gate " : "conv ");
-  const std::string side = to_string(layer.terms.front().side);
-  return kind + (layer.terms.size() == 1 ? side + "x" + side + " " : "") + inputs + ">" +
-         to_string(layer.out_channels) + (layer.factor ? " gated" : "");
+  const Layer &first = graph.layers[chain.layers().front()], &last = graph.layers[chain.last()];
+  std::string shape;
+  for (const Term& term : first.terms)
+    shape += (shape.empty() ? "" : "+") + to_string(term.channels);
+  shape += ">" + to_string(last.out_channels);
+  const std::string kind = last.is_exit ? "exit " : (last.sigmoid ? "gate " : "conv ");
+  if (&first != &last) return kind + shape + ", " + to_string(chain.layers().size()) + " layers";
+  const std::string side = to_string(last.terms.front().side);
+  return kind + (last.terms.size() == 1 ? side + "x" + side + " " : "") + shape +
+         (last.factor ? " gated" : "");
 }
 
 }  // namespace ebbscale::kernels

@@ -29,7 +29,7 @@ struct Launch {
   std::vector<Argument> arguments;  // what it reads, what it writes, and its sizes
   double macs =
       0;  // as the kernel does them, which for some layers is more than the model asks for
-  std::optional<int> layer;
+  std::optional<int> chain;  // of the network's
 
   bool does_the_same_as(const Launch& other) const {
     return kernel == other.kernel && arguments == other.arguments;
@@ -42,7 +42,7 @@ std::vector<Launch> list_launches(const Network& network, const FrameFormat& for
 // What Place::pyramids, blocks and votes must hold.
 std::vector<std::size_t> motion_bytes(const FrameFormat& format);
 
-// Such as "conv 3x3 16>16", or "exit 4+1>4" for a layer of several terms.
-std::string layer_label(const Layer& layer);
+// Such as "conv 3x3 16>16", "exit 4+1>4" for a layer of several terms, or "exit 8>4, 6 layers".
+std::string chain_label(const Graph& graph, const Chain& chain);
 
 }  // namespace ebbscale::kernels

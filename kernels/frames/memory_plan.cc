@@ -27,24 +27,25 @@ int reach_of(const Graph& graph, auto rows_read) {
 
 }  // namespace
 
-// The inputs keep the first slots. Any other tensor gets the lowest that holds nothing still to be
-// read.
-std::map<int, int> assign_slots(const Graph& graph, int exit) {
-  const std::vector<int> layers = graph.layers_for(exit);
+// The moved pictures keep the first slots. Any other tensor gets the lowest that holds nothing
+// still to be read.
+std::map<int, int> assign_slots(const Graph& graph, const std::vector<Chain>& chains, int exit) {
+  const std::vector<int> needed = chains_for(graph, chains, exit);
   std::map<int, int> last_reader;
-  for (const int index : layers) {
-    for (const int source : graph.layers[index].sources()) last_reader[source] = index;
+  for (const int index : needed) {
+    for (const int source : chains[index].stored()) last_reader[source] = index;
   }
-  std::map<int, int> slot_of{{luma_input, 0}};
-  if (graph.uses_history()) slot_of.insert({{moved_input, 1}, {moved_output, 2}});
+  std::map<int, int> slot_of;
+  if (graph.uses_history()) slot_of = {{moved_input, 0}, {moved_output, 1}};
   const auto first_free = static_cast<int>(slot_of.size());
   std::set<int> taken;
-  for (const int index : layers) {
-    if (graph.layers[index].is_exit) continue;
+  for (const int index : needed) {
+    const Chain& chain = chains[index];
+    if (graph.layers[chain.last()].is_exit) continue;
     int slot = first_free;
     while (taken.contains(slot)) ++slot;
-    taken.insert(slot_of[index] = slot);
-    for (const int source : graph.layers[index].sources()) {
+    taken.insert(slot_of[chain.last()] = slot);
+    for (const int source : chain.stored()) {
       if (last_reader[source] == index) taken.erase(slot_of.at(source));
     }
   }
@@ -53,9 +54,10 @@ std::map<int, int> assign_slots(const Graph& graph, int exit) {
 
 std::vector<Storage> slots_for(const Family& family, const Graph& graph, const FrameFormat& format,
                                int rows) {
+  const std::vector<Chain> chains = family.chains(graph);
   std::vector<Storage> slots;
   for (int exit = 1; exit <= graph.exit_count(); ++exit) {
-    for (const auto& [tensor, slot] : assign_slots(graph, exit)) {
+    for (const auto& [tensor, slot] : assign_slots(graph, chains, exit)) {
       slots.resize(std::max<std::size_t>(slots.size(), slot + 1));
       const Storage own = family.storage(graph, tensor, format.width, rows, precision_of(format));
       slots[slot] = std::ranges::max(slots[slot], own, {}, &Storage::bytes);

@@ -9,8 +9,8 @@
 
 namespace ebbscale::kernels {
 
-// The arena's slot for each tensor that an exit needs.
-std::map<int, int> assign_slots(const Graph& graph, int exit);
+// The arena's slot for each tensor that an exit's chains read or write.
+std::map<int, int> assign_slots(const Graph& graph, const std::vector<Chain>& chains, int exit);
 
 // What each slot must hold to run any exit on a strip of this many rows.
 std::vector<Storage> slots_for(const Family& family, const Graph& graph, const FrameFormat& format,

@@ -27,13 +27,18 @@ bool Layer::copies_channels() const {
   return true;
 }
 
-std::vector<int> Layer::sources() const {
+std::vector<int> Layer::operands() const {
   std::vector<int> tensors;
-  tensors.reserve(terms.size());
-  for (const Term& term : terms) tensors.push_back(term.tensor);
   for (const auto& operand : {early, factor, late}) {
     if (operand) tensors.push_back(operand->tensor);
   }
+  return tensors;
+}
+
+std::vector<int> Layer::sources() const {
+  std::vector<int> tensors;
+  std::ranges::transform(terms, std::back_inserter(tensors), &Term::tensor);
+  std::ranges::copy(operands(), std::back_inserter(tensors));
   return tensors;
 }
 

@@ -65,6 +65,7 @@ struct Layer {
   std::size_t weight_count() const;
   // Whether its convolution does nothing.
   bool copies_channels() const;
+  std::vector<int> operands() const;
   // The tensors that it reads: those of its terms, then its operands.
   std::vector<int> sources() const;
   void change_sources(auto changed) {

@@ -9,15 +9,17 @@ namespace ebbscale::kernels {
 
 class Kernel {
  public:
-  // The work-group is halved until it is within this kernel's own limit.
+  // The work-group is halved until it is within this kernel's own limit, and made taller until it
+  // has rows to make within its halo.
   Kernel(ProgramCache& programs, const Recipe& recipe, WorkGroup work_group);
 
   cl_mem weights() const { return weights_.get(); }
+  cl_mem constants() const { return constants_.get(); }
   Tile tile() const { return tile_; }
   WorkGroup work_group() const { return work_group_; }
 
   // Part of a launch begins at a multiple of this many rows.
-  int row_step() const { return tile_.rows * static_cast<int>(work_group_[1]); }
+  int row_step() const { return tile_.rows * static_cast<int>(work_group_[1]) - 2 * halo_; }
 
   // Counted from 0 after the kernel's first, which is enqueue()'s to set.
   template <typename Argument>
@@ -31,8 +33,9 @@ class Kernel {
 
  private:
   KernelHandle kernel_;
-  MemoryHandle weights_;
+  MemoryHandle weights_, constants_;
   Tile tile_;
+  int halo_;
   WorkGroup work_group_;
 };
 

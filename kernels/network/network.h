@@ -20,7 +20,7 @@ struct Variant {
   bool operator==(const Variant&) const = default;
 };
 
-// By layer_options(), so layers of one shape share a variant. Others get the default.
+// By shape_of(), so chains of one shape share a variant. Others get the default.
 using Variants = std::map<std::string, Variant>;
 
 class Network {
@@ -29,10 +29,9 @@ class Network {
     Kernel pyramid, search, warp;
   };
   struct Kernels {
-    Kernel import;
     Kernel chroma;
     std::optional<MotionKernels> motion;  // if the model uses history
-    std::vector<Kernel> layers;
+    std::vector<Kernel> chains;
   };
 
   Network(ProgramCache& programs, std::shared_ptr<const Family> family, Graph graph,
@@ -41,19 +40,21 @@ class Network {
   const Graph& graph() const { return graph_; }
   const Family& family() const { return *family_; }
   const Kernels& kernels(const FrameFormat& format) const;
-  cl_mem stage_constants(int layer) const { return stage_constants_[layer].get(); }
+  const std::vector<Chain>& chains() const { return chains_; }
+  int compute_units() const { return compute_units_; }
 
  private:
   std::shared_ptr<const Family> family_;
   Graph graph_;
+  std::vector<Chain> chains_;
+  int compute_units_;
   std::vector<Kernels> kernels_;  // one for each precision that differs
-  std::vector<MemoryHandle> stage_constants_;
 };
 
 // Those for which the family has kernels of their own.
 std::vector<Precision> precisions_of(const Family& family, const Graph& graph);
 
-// All but the layers': the kernels that have no variants.
+// All but the chains': the kernels that have no variants.
 Network::Kernels build_outer_kernels(ProgramCache& programs, const Family& family,
                                      const Graph& graph, Precision precision);
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <sstream>
 
+#include "kernels/families/chain_recipe.h"
 #include "kernels/network/timing.h"
 #include "kernels/system/crash_note.h"
 #include "kernels/system/stamped_file.h"
@@ -12,8 +13,8 @@
 namespace ebbscale::kernels {
 namespace {
 
-// The least time that each layer took, in nanoseconds a pixel. Other work only ever adds to it.
-std::map<int, double> time_layers(Lane& lane, const Network& network, const DeviceInfo& device) {
+// The least time that each chain took, in nanoseconds a pixel. Other work only ever adds to it.
+std::map<int, double> time_chains(Lane& lane, const Network& network, const DeviceInfo& device) {
   // Enough to fill a GPU. Anything else runs these kernels too slowly for that.
   const FrameFormat format = device.gpu ? FrameFormat{640, 360} : FrameFormat{64, 32};
   Session session(lane, network, format);
@@ -22,9 +23,9 @@ std::map<int, double> time_layers(Lane& lane, const Network& network, const Devi
     auto series = time_frames(session, exit, 2).launches_ms;
     for (std::size_t i = 0; i < series.size(); ++i) {
       const Launch& launch = session.launches(exit)[i];
-      if (!launch.layer) continue;
+      if (!launch.chain) continue;
       const double time = 1e6 * std::ranges::min(series[i]) / (format.width * launch.extent.rows);
-      double& least = times.try_emplace(*launch.layer, time).first->second;
+      double& least = times.try_emplace(*launch.chain, time).first->second;
       least = std::min(least, time);
     }
   }
@@ -47,7 +48,7 @@ Variants read_record(const std::string& record, const Family& family,
                      const std::map<std::string, int>& shapes) {
   std::istringstream lines(record);
   Variants variants;
-  for (const auto& [shape, layer] : shapes) {
+  for (const auto& [shape, chain] : shapes) {
     auto& [tile, work_group] = variants[shape];
     lines >> tile >> work_group;
     tile = std::clamp(tile, 0, family.tile_count() - 1);
@@ -58,12 +59,13 @@ Variants read_record(const std::string& record, const Family& family,
 
 }  // namespace
 
-Variants fastest(const Graph& graph, const std::vector<VariantTime>& timed) {
+Variants fastest(const Graph& graph, const std::vector<Chain>& chains,
+                 const std::vector<VariantTime>& timed) {
   auto ranked = timed;
   std::ranges::sort(ranked, {}, &VariantTime::nanoseconds_per_pixel);
   Variants variants;
   for (const VariantTime& each : ranked) {
-    variants.emplace(layer_options(graph, graph.layers[each.layer]), each.variant);
+    variants.emplace(shape_of(graph, chains[each.chain]), each.variant);
   }
   return variants;
 }
@@ -75,11 +77,12 @@ Tuner::Tuner(ProgramCache& programs, Lane& lane, std::shared_ptr<const Family> f
       family_(std::move(family)),
       graph_(graph),
       state_dir_(std::move(state_dir)),
+      chains_(family_->chains(graph)),
       subject_(lane.device.info().name + family_->label()) {
-  for (int index = 0; index < std::ssize(graph.layers); ++index) {
-    shapes_.emplace(layer_options(graph, graph.layers[index]), index);
+  for (int index = 0; index < std::ssize(chains_); ++index) {
+    shapes_.emplace(shape_of(graph, chains_[index]), index);
   }
-  for (const auto& [shape, layer] : shapes_) subject_ += shape;
+  for (const auto& [shape, chain] : shapes_) subject_ += shape;
 }
 
 std::string Tuner::attempt(const std::string& trial, const auto& work) const {
@@ -139,14 +142,14 @@ Choice Tuner::tune() {
     }
     if (used) time({tile_name(tile), variants});
   }
-  if (!timed_.empty()) variants = fastest(graph_, timed_);
+  if (!timed_.empty()) variants = fastest(graph_, chains_, timed_);
   for (int group = 1; group < std::ssize(family_->work_groups()); ++group) {
     for (auto& [shape, variant] : variants) variant.work_group = group;
     time({group_name(group), variants});
   }
   if (timed_.empty()) return {.fault = first_fault_};
 
-  Choice winners = check({"the fastest variants", fastest(graph_, timed_)});
+  Choice winners = check({"the fastest variants", fastest(graph_, chains_, timed_)});
   if (winners.network) return winners;
   for (const Trial& trial : timed_trials_) {
     if (Choice choice = check(trial); choice.network) return swap_in_faster(std::move(choice));
@@ -158,19 +161,20 @@ Choice Tuner::tune() {
 // since to find which others crash would take a death each.
 std::map<std::string, std::vector<int>> Tuner::build_tiles() {
   std::map<std::string, std::vector<int>> built;
-  const auto build = [&](const std::string& shape, const Layer& layer, int tile) {
+  const auto build = [&](const std::string& shape, const Chain& chain, int tile) {
     try {
       for (const Precision precision : precisions_of(*family_, graph_)) {
-        const Kernel kernel(programs_, family_->layer(graph_, layer, precision, tile), {1, 1});
+        const Kernel kernel(programs_, family_->chain(graph_, chain, precision, tile),
+                            family_->work_groups()[0]);
       }
       built[shape].push_back(tile);
     } catch (const OpenClError& error) {
-      leave_out(tile_name(tile) + " for " + layer_label(layer), error.what());
+      leave_out(tile_name(tile) + " for " + chain_label(graph_, chain), error.what());
     }
   };
   for (int tile = 0; tile < family_->tile_count(); ++tile) {
     const std::string fault = attempt(tile_name(tile), [&] {
-      for (const auto& [shape, layer] : shapes_) build(shape, graph_.layers[layer], tile);
+      for (const auto& [shape, chain] : shapes_) build(shape, chains_[chain], tile);
     });
     leave_out(tile_name(tile), fault);
   }
@@ -180,11 +184,11 @@ std::map<std::string, std::vector<int>> Tuner::build_tiles() {
 void Tuner::time(const Trial& trial) {
   const std::string fault = attempt(trial.name, [&] {
     const Network network(programs_, family_, graph_, trial.variants);
-    const auto times = time_layers(lane_, network, lane_.device.info());
-    for (const auto& [shape, layer] : shapes_) {
-      const Kernel& kernel = network.kernels({}).layers[layer];
+    const auto times = time_chains(lane_, network, lane_.device.info());
+    for (const auto& [shape, chain] : shapes_) {
+      const Kernel& kernel = network.kernels({}).chains[chain];
       timed_.push_back(
-          {layer, trial.variants.at(shape), kernel.tile(), kernel.work_group(), times.at(layer)});
+          {chain, trial.variants.at(shape), kernel.tile(), kernel.work_group(), times.at(chain)});
     }
     timed_trials_.push_back(trial);
   });
@@ -210,13 +214,13 @@ Choice Tuner::check(const Trial& trial) {
 // One variant at a time, fastest first, so that a failure is that variant's.
 Choice Tuner::swap_in_faster(Choice passed) {
   std::ranges::sort(timed_, {}, &VariantTime::nanoseconds_per_pixel);
-  for (const auto& [shape, layer] : shapes_) {
+  for (const auto& [shape, chain] : shapes_) {
     for (VariantTime& each : timed_) {
-      if (each.layer != layer) continue;
+      if (each.chain != chain) continue;
       if (each.variant == passed.variants.at(shape)) break;
       Trial trial{fmt::format("{} and {} for layer {}, {}", tile_name(each.variant.tile),
-                              group_name(each.variant.work_group), layer + 1,
-                              layer_label(graph_.layers[layer])),
+                              group_name(each.variant.work_group), chains_[chain].last() + 1,
+                              chain_label(graph_, chains_[chain])),
                   passed.variants};
       trial.variants[shape] = each.variant;
       Choice choice = check(trial);

@@ -1,4 +1,4 @@
-// Finds the fastest tile and work-group for each shape of layer that also gives the right picture.
+// Finds the fastest tile and work-group for each shape of chain that also gives the right picture.
 // Drivers miscompile single kernels, and one that skips its work would otherwise win the race.
 #pragma once
 
@@ -10,7 +10,7 @@
 namespace ebbscale::kernels {
 
 struct VariantTime {
-  int layer = 0;  // the first of its shape
+  int chain = 0;  // of the family's chains, the first of its shape
   Variant variant;
   Tile tile;
   WorkGroup work_group{};
@@ -18,7 +18,8 @@ struct VariantTime {
   bool wrong = false;  // it would have won, but failed the check
 };
 
-Variants fastest(const Graph& graph, const std::vector<VariantTime>& timed);
+Variants fastest(const Graph& graph, const std::vector<Chain>& chains,
+                 const std::vector<VariantTime>& timed);
 
 // One variant for each shape, built and checked against the reference.
 struct Choice {
@@ -62,7 +63,8 @@ class Tuner {
   std::shared_ptr<const Family> family_;
   const Graph& graph_;
   std::filesystem::path state_dir_;
-  std::map<std::string, int> shapes_;  // the first layer of each
+  std::vector<Chain> chains_;
+  std::map<std::string, int> shapes_;  // the first chain of each
   std::string subject_;                // the device, the family and the shapes
 
   std::vector<Trial> timed_trials_;

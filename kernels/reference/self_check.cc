@@ -31,7 +31,7 @@ int play(Session& session, const std::vector<int>& exits, int time) {
 // Thin frames that reach into a second work-group, on each axis where `format` stays within one.
 std::vector<FrameFormat> past_one_work_group(const Network& network, const FrameFormat& format) {
   int columns = 0, rows = 0;
-  for (const Kernel& kernel : network.kernels(format).layers) {
+  for (const Kernel& kernel : network.kernels(format).chains) {
     if (kernel.tile().columns == Tile::all) continue;
     columns = std::max(columns, kernel.tile().columns * static_cast<int>(kernel.work_group()[0]));
     rows = std::max(rows, kernel.tile().rows * static_cast<int>(kernel.work_group()[1]));
@@ -52,7 +52,8 @@ std::vector<CheckResult> check_network(Lane& lane, const Network& network, int s
        {FrameFormat{37, 9, Layout::yuv420, 8}, FrameFormat{19, 6, Layout::yuv444, 10}}) {
     const bool half =
         (graph.half_storage && format.bit_depth == 8) ||
-        slots_for(network.family(), graph, format, 1).front().kind == Storage::half_image;
+        network.family().storage(graph, moved_input, 1, 1, precision_of(format)).kind ==
+            Storage::half_image;
     Session session(lane, network, format);
     bool motion_checked = false;
     for (int exit = 1; exit <= graph.exit_count(); ++exit) {

@@ -22,10 +22,10 @@ DRIVERS = {  # microseconds: each kernel and each batch to the host, and each ba
     "bare": None,
 }
 MODES = ["mean", "sequence", "dynamic"]
-FIXED_COUNTS = [*range(1, 17), 18, 21, 25, 31, 40, 50, 62]
+FIXED_COUNTS = [*range(1, 17), 18, 21, 25, 31, 40, 50, 61]
 SIZES = {"clean": (80, 60), "deep": (64, 48)}
 LUMA = {model: photograph(*size) for model, size in SIZES.items()}
-KERNELS = {"clean": 13, "deep": 62}
+KERNELS = {"clean": 12, "deep": 61}
 FRAMES_A_TURN = 6
 SLOWED_ENQUEUE_US = 400
 

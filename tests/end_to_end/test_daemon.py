@@ -185,7 +185,7 @@ def bench(*options, **keywords):
 def test_bench_times_the_exit_asked_for():
     result = json.loads(bench("--exit", 2, "--config", ROOT / "configs/ebbscaled.toml").stdout)
     assert result["macs_per_pixel"] == 1303
-    assert len(result["profile"]) == 11  # chroma, import, five for history and four layers
+    assert len(result["profile"]) == 8  # chroma, five for history, the stem and one chain
     assert result["median_ms"] > 0
     assert "1 to 5" in bench("--exit", 6, status=2).stderr
 

@@ -15,7 +15,7 @@ from programs import DAEMON, ROOT, Daemon, preloading, run
 VIDEO = ROOT / "models/video.onnx"
 FAULTS = {
     "clBuildProgram": "#ifdef BAND\n#error this compiler gives up\n#endif",
-    "from the reference": "#ifdef BAND\n#undef HAS_SLOPE\n#define HAS_SLOPE 0\n#endif",
+    "from the reference": "#ifdef IN_CHANNELS\n#undef IN_CHANNELS\n#define IN_CHANNELS 8\n#endif",
     # Only the search for motion is wrong.
     "exit 2 is": "#ifdef BAND\n#undef SNAPS_PER_PIXEL\n#define SNAPS_PER_PIXEL 0\n#endif",
 }
@@ -65,7 +65,7 @@ def test_low_priority_is_asked_for_where_it_is_listed_and_may_be_refused():
 def test_selftest_prints_every_check():
     table = run(DAEMON, "selftest").stdout
     assert "The cpu kernels" in table and "The plain kernels" in table
-    assert table.count(" ok\n") == 20 and table.count("fastest") == 30  # 15 shapes, twice
+    assert table.count(" ok\n") == 20 and table.count("fastest") == 8 + 15  # shapes of chain
 
 
 def test_selftest_tells_the_gpu_variants_apart():
@@ -103,4 +103,4 @@ def test_programs_that_are_damaged_or_from_another_driver_are_compiled_again(tmp
     mended = programs()
     newer = programs(preloading("altered_compiler", DRIVER_PRELUDE="", DRIVER_VERSION="newer"))
     compiled = [file for file in damaged if damaged[file] != mended[file] != newer[file]]
-    assert len(compiled) == len(damaged) > 2
+    assert len(compiled) == len(damaged) == 2  # chroma, and one chain

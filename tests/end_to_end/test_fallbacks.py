@@ -163,11 +163,11 @@ def test_every_job_says_when_its_own_model_is_on_the_plain_kernels(short_folder)
         ("eval", pictures),
         ("experiment", video, short_folder / "runs", *brief),
     ]
-    # Only the second model pads with its edge.
-    padded = ROOT / "tests/models/residual_blocks_torchscript.onnx"
-    env = compiler("defined(BAND) && TERM0_EDGE_PADDING", BUILD_FAILS)
+    # Only the second model is a chain of six layers.
+    longer = ROOT / "tests/models/residual_blocks_torchscript.onnx"
+    env = compiler("defined(BAND) && LAYERS == 6", BUILD_FAILS)
     state = ("--state-dir", short_folder / "state")
-    models = ("--model", f"sound={MODEL}", "--model", f"spoilt={padded}")
+    models = ("--model", f"sound={MODEL}", "--model", f"spoilt={longer}")
 
     with Daemon(short_folder, *state, *models, env=env) as daemon:
         for job in jobs:
@@ -177,9 +177,9 @@ def test_every_job_says_when_its_own_model_is_on_the_plain_kernels(short_folder)
                 assert any(NOTE in note for note in json.loads(result.stdout)["notes"]), job
             assert NOTE not in daemon.client(*job, "--model", "sound", **client).stderr, job
 
-    assert NOTE in bench(*state, "--model", padded, env=env)
-    assert NOTE not in bench(*state, "--model", padded, "--kernels", "plain", env=env)
-    compress = ("compress", padded, short_folder / "small.onnx", "--size=8x8", "--memory-mb=9")
+    assert NOTE in bench(*state, "--model", longer, env=env)
+    assert NOTE not in bench(*state, "--model", longer, "--kernels", "plain", env=env)
+    compress = ("compress", longer, short_folder / "small.onnx", "--size=8x8", "--memory-mb=9")
     assert NOTE in run(DAEMON, *compress, *state, env=env).stderr
 
 

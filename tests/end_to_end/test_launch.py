@@ -11,7 +11,7 @@ from onnx_models import photograph
 from programs import DAEMON, ROOT, Daemon, preloading, run
 
 LUMA = photograph(320, 180)  # on any CPU, its kernels outlast a flush
-KERNELS = 19  # of a grey frame at the deepest exit
+KERNELS = 16  # of a grey frame at the deepest exit
 COSTS = {"DRIVER_ENQUEUE_US": 150, "DRIVER_FLUSH_US": 40, "DRIVER_SUBMIT_US": 20}
 MODEL = ("--model", f"video={ROOT}/models/video.onnx")
 

@@ -40,13 +40,13 @@ def test_live_frames_run_in_the_middle_of_a_large_picture_and_change_no_pixel(sh
 
 @pytest.mark.parametrize("family", ["cpu", "plain"])
 def test_a_long_kernel_is_queued_a_few_rows_at_a_time(short_folder, family):
-    # With 19 launches, and far too much work for one batch on any CPU.
+    # With 16 launches (18 on plain), and far too much work for one batch on any CPU.
     picture = LARGE if family == "cpu" else LARGE[:300, :300]
     with Daemon(short_folder, "--kernels", family) as daemon:
         api.upscale(daemon, picture)
         [frame] = traced(daemon)
     assert len(frame.batches) > 10
-    assert sum(batch.kernels for batch in frame.batches) > 19
+    assert sum(batch.kernels for batch in frame.batches) > 18
     for ahead, batch in zip(frame.batches, frame.batches[8:], strict=False):
         assert batch.flushed_ms > ahead.gpu_end_ms - 1  # the two clocks are matched that roughly
 

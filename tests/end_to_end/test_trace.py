@@ -46,7 +46,7 @@ def test_frames_batches_milestones_and_readings_share_one_clock(tmp_path):
         replies = stream(daemon, settings(64, 48, deadline_ms=60000), *[frame(bytes(3072))] * 4)
         phone.set_gpu(50)
         until(api.status, lambda status: status.gpu_temp_c == 50)
-        replies.append(api.upscale(exit=1))
+        replies.append(api.upscale(exit=2))
         issue_counts = api.status().launch.issue_counts
         events = trace(daemon, tmp_path / "trace.json")
 

@@ -1,5 +1,6 @@
 // Every kernel against the reference. CMakeLists.txt runs these on PoCL, Oclgrind and rusticl.
 
+#include "kernels/families/chain_recipe.h"
 #include "tests/kernels/device_rig.h"
 #include "tests/kernels/guard_bands.h"
 
@@ -15,8 +16,8 @@ struct Rig : DeviceRig {
     graph.half_storage = half_storage;
     Variants variants;
     const int work_group = variant % static_cast<int>(family->work_groups().size());
-    for (const Layer& layer : graph.layers)
-      variants[layer_options(graph, layer)] = {variant, work_group};
+    for (const Chain& chain : family->chains(graph))
+      variants[shape_of(graph, chain)] = {variant, work_group};
     const Network network(programs, family, graph, variants);
 
     std::vector<FrameFormat> formats{{1, 1, Layout::yuv420}};
@@ -81,18 +82,36 @@ TEST_CASE_METHOD(Rig, "a frame in strips has the same pixels, within the arena's
   const FrameFormat format{43, 203, Layout::yuv420};
   const Pixels source = noise(random, format);
   Lane roomy(device);
-  const Pixels whole = upscale(roomy, network, 2, format, source);
+  const int exit = GENERATE(2, 3);
+  const Pixels whole = upscale(roomy, network, exit, format, source);
 
   const std::size_t budget = roomy.arena.activation_bytes() / 3;
   Lane tight(device, budget);
-  CHECK((upscale(tight, network, 2, format, source) == whole));
+  CHECK((upscale(tight, network, exit, format, source) == whole));
   CHECK(tight.arena.activation_bytes() <= budget);
 
   Lane cramped(device, budget / 2);
-  CHECK(largest_difference(format, upscale(cramped, network, 2, format, source), whole) <= 1);
+  CHECK(largest_difference(format, upscale(cramped, network, exit, format, source), whole) <= 1);
 
   Lane hopeless(device, 1000);
   CHECK_THROWS_WITH(upscale(hopeless, network, 2, format, source), ContainsSubstring("arena_mb"));
+}
+
+TEST_CASE_METHOD(Rig, "a chain gives the same pixels a few rows at a time") {
+  const Graph graph = varied_graph(random);
+  const FrameFormat format{600, 91};
+  const Pixels source = noise(random, format);
+  const std::string name = GENERATE("cpu", "gpu");
+  const Network network(programs, make_family(name, device.info()), graph);
+  Lane lane(device), other_lane(device);
+  const Pixels whole = upscale(lane, network, 3, format, source);
+  Session session(other_lane, network, format);
+  CHECK(session.launches(3).size() == (name == "cpu" ? 1 : 2));
+  const Slot& slot = session.slot_with(source);
+  FramePass pass(session, 3, slot);
+  for (int rows = 1; pass.remaining() > 0; rows += 11) pass.enqueue_rows(rows);
+  pass.finish();
+  CHECK(std::equal(whole.begin(), whole.end(), slot.picture.get()));
 }
 
 TEST_CASE_METHOD(Rig, "a pass runs only its exit's layers, a span at a time") {
@@ -106,7 +125,7 @@ TEST_CASE_METHOD(Rig, "a pass runs only its exit's layers, a span at a time") {
   Session session(lane, network, format);
   const Slot& slot = session.slot_with(source);
   FramePass pass(session, 1, slot);
-  REQUIRE(pass.remaining() == 6);  // chroma, import and four layers
+  REQUIRE(pass.remaining() == 5);  // chroma and four layers
   pass.enqueue(4);
   pass.flush();
   CHECK(pass.events().size() == 4);

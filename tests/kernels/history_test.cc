@@ -96,7 +96,7 @@ TEST_CASE_METHOD(HistoryRig, "the gpu kernels move pictures as the reference doe
 TEST_CASE_METHOD(HistoryRig, "P010 gives the 10-bit picture, in each sample's high bits") {
   const std::string family = GENERATE("plain", "cpu", "gpu");
   const Network network = network_of(family, window_on_history());
-  const FrameFormat p010{53, 38, Layout::nv12, 10}, grey = p010.luma_only();
+  const FrameFormat p010{53, 38, Layout::nv12, 10}, grey{53, 38, Layout::grey, 10};
   const Scene scene(random, p010);
   const std::vector frames{scene.view(0, 0), scene.view(1.3F, -0.6F), scene.view(-3.1F, 2)};
   check_frames(network, p010, frames, 1);
@@ -106,7 +106,7 @@ TEST_CASE_METHOD(HistoryRig, "P010 gives the 10-bit picture, in each sample's hi
     CHECK(std::ranges::all_of(samples, [](int sample) { return sample % 64 == 0; }));
     std::vector<float> codes(format.luma_samples());
     for (std::size_t i = 0; i < codes.size(); ++i) codes[i] = static_cast<float>(samples[i] >> 6);
-    return pack(format.luma_only(), codes);
+    return pack({format.width, format.height, Layout::grey, 10}, codes);
   };
   Lane lane(device);
   Session high(lane, network, p010), low(lane, network, grey);
@@ -178,7 +178,7 @@ TEST_CASE_METHOD(StreamRig,
                  "a frame that leaves early gives the nearer exit's picture and history") {
   Session session(lane, network, format);
   const std::size_t shared = session.shared_launches(3, 2);
-  CHECK(shared == 9);  // chroma, import, the pyramid, three searches, the warp and two layers
+  CHECK(shared == 9);  // chroma, the pyramid, three searches, the warp and three layers
   Pixels picture(fresh.size());
   for (const Pixels& each : {scene.view(0, 0), scene.view(1, 0.5F), frame}) {
     const Slot& slot = session.slot_with(each);

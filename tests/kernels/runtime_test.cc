@@ -1,3 +1,4 @@
+#include "kernels/families/chain_recipe.h"
 #include "kernels/network/tuning.h"
 #include "kernels/onnx/loader.h"
 #include "kernels/opencl/device.h"
@@ -44,7 +45,7 @@ TEST_CASE("a stamped file is read back only whole, and under its own stamp") {
   CHECK_FALSE(read_stamped(file, "driver 1"));
 }
 
-TEST_CASE("the shipped models fuse into one kernel a layer") {
+TEST_CASE("the shipped models have a layer for each convolution") {
   const Graph clean = load_onnx(EBBSCALE_SOURCE_DIR "/models/clean.onnx");
   CHECK(clean.layers.size() == 17);
   CHECK(clean.layers_for(1).size() == 2);
@@ -57,15 +58,39 @@ TEST_CASE("the shipped models fuse into one kernel a layer") {
   CHECK(video.layers_for(5).size() == 13);
 }
 
+TEST_CASE("chains end where exits part, and hold each layer once") {
+  const Graph video = shipped_model();
+  const auto lengths = [&](const Family& family, int exit) {
+    const std::vector<Chain> chains = family.chains(video);
+    std::vector<int> layers;
+    std::vector<std::size_t> each;
+    for (const int index : chains_for(video, chains, exit)) {
+      each.push_back(chains[index].layers().size());
+      std::ranges::copy(chains[index].layers(), std::back_inserter(layers));
+    }
+    std::ranges::sort(layers);
+    CHECK(layers == video.layers_for(exit));
+    return each;
+  };
+  using Lengths = std::vector<std::size_t>;
+  const auto cpu = make_cpu_family({}), gpu = make_gpu_family({});
+  CHECK(lengths(*cpu, 1) == Lengths{4});
+  CHECK(lengths(*cpu, 2) == Lengths{1, 3});
+  CHECK(lengths(*cpu, 3) == Lengths{1, 6});
+  CHECK(lengths(*gpu, 1) == Lengths{2, 2});
+  CHECK(lengths(*gpu, 3) == Lengths{1, 1, 2, 3});
+}
+
 TEST_CASE("tuning keeps the fastest variant of each shape") {
   const Graph graph = shipped_model();
-  const Variants variants =
-      fastest(graph, {{.layer = 0, .variant = {0, 0}, .nanoseconds_per_pixel = 5},
-                      {.layer = 0, .variant = {2, 1}, .nanoseconds_per_pixel = 3},
-                      {.layer = 1, .variant = {1, 0}, .nanoseconds_per_pixel = 9}});
-  CHECK(variants.at(layer_options(graph, graph.layers[0])).tile == 2);
-  CHECK(variants.at(layer_options(graph, graph.layers[0])).work_group == 1);
-  CHECK(variants.at(layer_options(graph, graph.layers[1])).tile == 1);
+  const std::vector<Chain> chains = make_plain_family()->chains(graph);
+  const Variants variants = fastest(graph, chains,
+                                    {{.chain = 0, .variant = {0, 0}, .nanoseconds_per_pixel = 5},
+                                     {.chain = 0, .variant = {2, 1}, .nanoseconds_per_pixel = 3},
+                                     {.chain = 1, .variant = {1, 0}, .nanoseconds_per_pixel = 9}});
+  CHECK(variants.at(shape_of(graph, chains[0])).tile == 2);
+  CHECK(variants.at(shape_of(graph, chains[0])).work_group == 1);
+  CHECK(variants.at(shape_of(graph, chains[1])).tile == 1);
 }
 
 TEST_CASE("chroma stays where its siting puts it") {

@@ -67,8 +67,17 @@ Graph varied_graph(Random& random) {
   g.exit({{2, 3}}, Operand{luma_input});  // 3
   g.conv({{1, 1}}, 1);                    // 4
   g.conv({{2, 5}}, 4).early = {4};        // 5
-  g.exit({{1, 1}}, Operand{5}).slope = g.values(4, -1, 0);
-  g.exit({{luma_input, 3}}, std::nullopt).shift = g.values(4, 0.3F, 0.6F);
+  g.conv({{1, 1}}, 33).early = {4};       // 6
+  g.exit({{6, 1}}, Operand{5}).slope = g.values(4, -1, 0);
+
+  // One chain on a CPU, and two on a GPU.
+  g.conv({{luma_input, 3}}, 6).slope = g.values(6, 0, 1);  // 8
+  g.conv({{8, 3}}, 6).late = {8};                          // 9
+  g.conv({{9, 3}}, 3);                                     // 10
+  g.conv({{10, 3}}, 1).sigmoid = true;                     // 11
+  Layer& blend = g.exit({{10, 3}, {luma_input, 3, true}}, std::nullopt);
+  blend.shift = g.values(4, 0.6F, 1);
+  blend.factor = {11};
   return g.graph;
 }
 
@@ -76,13 +85,14 @@ Graph graph_with_history(Random& random) {
   RandomGraph g(random);
   g.exit({{luma_input, 1}}, Operand{luma_input});                                     // 0
   g.conv({{luma_input, 5, true}, {moved_output, 3, true}, {moved_input, 3}}, 8);      // 1
-  g.conv({{1, 3}}, 1).sigmoid = true;                                                 // 2
-  Layer& blend = g.exit({{1, 3}, {luma_input, 5, true}}, Operand{moved_output, -1});  // 3
-  blend.factor = {2};
+  g.conv({{1, 1}}, 5).slope = g.values(5, 0, 1);                                      // 2
+  g.conv({{2, 3}}, 1).sigmoid = true;                                                 // 3
+  Layer& blend = g.exit({{1, 3}, {luma_input, 5, true}}, Operand{moved_output, -1});  // 4
+  blend.factor = {3};
   blend.late = {moved_output};
-  g.conv({{1, 1}, {moved_input, 1}}, 9).factor = {2};  // 4
-  g.conv({{4, 1}}, 4).sigmoid = true;                  // 5
-  g.exit({{moved_output, 1}, {4, 1}}, Operand{moved_input}).factor = {5};
+  g.conv({{1, 1}, {2, 1}, {moved_input, 1}}, 9).factor = {3};  // 5
+  g.conv({{5, 1}}, 4).sigmoid = true;                          // 6
+  g.exit({{moved_output, 1}, {5, 1}}, Operand{moved_input}).factor = {6};
   return g.graph;
 }
 

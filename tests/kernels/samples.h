@@ -11,7 +11,7 @@ namespace ebbscale::tests {
 using Random = std::mt19937;
 
 // Three exits. Between them its layers take every path of every family: each kernel size, odd and
-// multi-block channel counts, both paddings, each stage, and each kind of residual.
+// multi-block channel counts, both paddings, each stage, each kind of residual, and chains.
 kernels::Graph varied_graph(Random& random);
 
 // Three exits, of which the first has no history. It adds layers of several terms, sigmoids and

@@ -1,8 +1,36 @@
-// The warp of the cpu and gpu families. A work-item makes LINE columns of a block. It filters each
-// row across once, and slides the six taps down those rows.
-//
-// The family defines Line, a vector of LINE floats; ROWS, as many of them as it can hold at once;
-// load_samples(), which reads READ_SAMPLES; filter_across(); and store_moved().
+// A work-item moves LINE columns of a block, ROWS rows at a time. It filters each row across once,
+// and slides the six taps down those rows.
+
+typedef float4 Line;
+#define LINE 4
+#define ROWS 4
+#define READ_SAMPLES (LINE + TAPS - 1)
+#define MOVED write_only image2d_t
+
+float16 load_samples(global const uchar* samples, int index, int max_code) {
+  return (float16)(read_eight(samples, index, max_code),
+                   (float8)read_sample(samples, index + 8, max_code));
+}
+
+Line filter_across(float16 row, const float* taps) {
+  return taps[0] * row.s0123 + taps[1] * row.s1234 + taps[2] * row.s2345 + taps[3] * row.s3456 +
+         taps[4] * row.s4567 + taps[5] * row.s5678;
+}
+
+INLINE void store_moved(MOVED input, MOVED output, int x, int y, int width, Line value,
+                        const Line* phases) {
+#define STORE(i, lane)                                                                       \
+  if (x + i < width) {                                                                       \
+    write_texel(input, (int2)(x + i, y), to_value((float4)(value.lane, 0, 0, 0)));           \
+    write_texel(                                                                             \
+        output, (int2)(x + i, y),                                                            \
+        to_value((float4)(phases[0].lane, phases[1].lane, phases[2].lane, phases[3].lane))); \
+  }
+  STORE(0, x)
+  STORE(1, y)
+  STORE(2, z)
+  STORE(3, w)
+}
 
 typedef struct {
   global const uchar* samples;
@@ -10,14 +38,16 @@ typedef struct {
 } Picture;
 
 // `rows` lines of the picture, from `pixel` + `shift`, scaled to 0..1.
-__attribute__((always_inline)) void move_lines(Picture picture, int2 pixel, float2 shift, int rows,
-                                               Line* lines) {
+INLINE void move_lines(Picture picture, int2 pixel, float2 shift, int rows, Line* lines) {
   const float2 whole = floor(shift);
   const int2 first = pixel + convert_int2(whole) - (TAPS / 2 - 1);
+  float4 taps[TAPS];
+  find_taps((shift - whole).xyxy, taps);
   float across[TAPS], down[TAPS];
-  find_taps(shift.x - whole.x, across);
-  find_taps(shift.y - whole.y, down);
-  UNROLL for (int i = 0; i < TAPS; ++i) down[i] *= 1.0f / picture.max_code;
+  UNROLL for (int i = 0; i < TAPS; ++i) {
+    across[i] = taps[i].x;
+    down[i] = taps[i].y * (1.0f / picture.max_code);
+  }
   const bool inside = first.x >= 0 && first.x + READ_SAMPLES <= picture.width;
 
   Line recent[TAPS];
