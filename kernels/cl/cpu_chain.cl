@@ -171,7 +171,8 @@ INLINE int jobs_down(int tiles, int bands, int cores) {
 // There is a work-item for each band. The jobs are spread evenly over them, and most get none.
 kernel void run(FIRST_ROW_ID,
                 CHAIN_PARAMETERS(global void* restrict, global const float* restrict)) {
-  const int kept = KEPT_COLUMNS, tiles = (width + kept - 1) / kept;
+  const int tiles = (width + KEPT_COLUMNS - 1) / KEPT_COLUMNS;
+  const int kept = min(((width + tiles - 1) / tiles + 15) / 16 * 16, KEPT_COLUMNS);  // all alike
   const int bands = get_global_size(1), item = get_global_id(1);
   const int down = jobs_down(tiles, bands, compute_units), jobs = tiles * down;
   const Stored sources[] = {EACH(STORED, STORED_ARGUMENT) frame, frame};
