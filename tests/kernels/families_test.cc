@@ -133,14 +133,14 @@ TEST_CASE_METHOD(Rig, "a pass runs only its exit's layers, a span at a time") {
   CHECK(std::equal(at_once.begin(), at_once.end(), slot.picture.get()));
 }
 
-TEST_CASE_METHOD(Rig, "no memory is taken after a stream's first frame, whatever its exits") {
+TEST_CASE_METHOD(Rig, "no buffer is made once each slot has had a frame, whatever the exits") {
   const Graph graph = GENERATE(false, true) ? graph_with_history(random) : varied_graph(random);
   const Network network(programs, make_cpu_family(device.info()), graph);
   const FrameFormat format{50, 30, Layout::yuv420};
   const Pixels source = noise(random, format);
   Lane lane(device);
   Session session(lane, network, format);
-  session.upscale(1, source);
+  for (int slot = 0; slot < 2; ++slot) session.upscale(1, source);
   const int buffers = guarded_buffers();
   for (const int exit : {1, 2, 3}) session.upscale(exit, source);
   CHECK(guarded_buffers() == buffers);
