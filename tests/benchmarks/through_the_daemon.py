@@ -2,7 +2,6 @@
 
 import argparse
 import json
-import math
 import os
 import statistics
 import subprocess
@@ -34,6 +33,8 @@ OTHERS = [
     ("4:2:0", 3840, 2160),
 ]
 CLIP_PIXELS = 150e6
+CLIP_FPS = 20
+RUN_SECONDS = 1.5
 
 
 class Clip:
@@ -78,7 +79,8 @@ def by_cli(daemon, clip, exit, transport="auto"):
     """Like the element's, its time leaves out the program's start and its first frame."""
     command = (CLIENT, "upscale", clip.file, "-", "--exit", exit, "--address", daemon.address)
     command += ("--transport", transport)
-    return (seconds(*command) - seconds(*command, "--duration", 0.001)) / (clip.count - 1)
+    whole, first = (seconds(*command, "--duration", n / CLIP_FPS) for n in (clip.count, 1))
+    return (whole - first) / (clip.count - 1)
 
 
 def by_element(daemon, clip, exit):
@@ -96,7 +98,7 @@ def by_element(daemon, clip, exit):
 
 
 def by_library(daemon, clip, exit):
-    frames = [clip.planes(frame) for frame in clip.frames]
+    frames = [clip.planes(frame) for frame in clip.frames[: clip.count]]
     with library.Stream(
         daemon.address, *clip.size, clip.layout, bit_depth=clip.depth, exit=exit
     ) as stream:
@@ -112,7 +114,7 @@ def by_library(daemon, clip, exit):
 def by_python(daemon, clip, exit):
     def requests():
         yield api.settings(*clip.size, layout=clip.layout, bit_depth=clip.depth, exit=exit)
-        yield from (api.frame(frame.tobytes()) for frame in clip.frames)
+        yield from (api.frame(frame.tobytes()) for frame in clip.frames[: clip.count])
 
     with api.connect(daemon) as channel:
         started = time.perf_counter()
@@ -139,6 +141,7 @@ WAYS = {
 def row(label, daemon, clip, exit, rounds):
     """Prints bench's time, and returns each other way's as a multiple of it."""
     ways = [name for name in WAYS if clip.layout or name.startswith(("bench", "CLI"))]
+    clip.count = min(len(clip.frames), round(RUN_SECONDS / by_bench(daemon, clip, exit)))
     times = [[WAYS[name](daemon, clip, exit) for name in ways] for _ in range(rounds)]
     ratios = dict(zip(ways, np.median([np.divide(t, t[0]) for t in times], axis=0), strict=True))
     cells = [f"{ratios[name]:.2f}" if name in ratios else "" for name in list(WAYS)[1:]]
@@ -160,7 +163,7 @@ def main():
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--exits", type=int, nargs="+", default=[1, 2, 3, 4, 5])
     parser.add_argument("--only-540p", action="store_true")
-    options, worst = parser.parse_args(), -math.inf
+    options, worst = parser.parse_args(), 0
     with tempfile.TemporaryDirectory() as name, Daemon(folder := Path(name)) as daemon:
         until(daemon.status, lambda status: status["has_launch_table"])
         print("| Input | Exit |", " | ".join(WAYS), "|\n" + "| --- " * (len(WAYS) + 2) + "|")
