@@ -16,6 +16,10 @@
 
 #ifdef __cplusplus
 extern "C" {
+/* As in C, a wrong value can be held, and so refused. */
+#define EBBSCALE_ANY_INT : int
+#else
+#define EBBSCALE_ANY_INT
 #endif
 
 typedef enum ebbscale_code {
@@ -30,7 +34,7 @@ typedef enum ebbscale_code {
 } ebbscale_code;
 
 /* Above 8 bits a sample is two bytes, low first. A subsampled plane's size is rounded up. */
-typedef enum ebbscale_layout {
+typedef enum ebbscale_layout EBBSCALE_ANY_INT {
   EBBSCALE_GREY = 1,
   EBBSCALE_YUV420 = 2,
   EBBSCALE_YUV422 = 3,
@@ -39,7 +43,7 @@ typedef enum ebbscale_layout {
 } ebbscale_layout;
 
 /* Where a subsampled chroma sample lies among the luma samples that it covers. */
-typedef enum ebbscale_siting {
+typedef enum ebbscale_siting EBBSCALE_ANY_INT {
   EBBSCALE_SITING_LEFT = 0,
   EBBSCALE_SITING_CENTER = 1,
   EBBSCALE_SITING_TOP_LEFT = 2,
@@ -48,7 +52,7 @@ typedef enum ebbscale_siting {
   EBBSCALE_SITING_BOTTOM = 5
 } ebbscale_siting;
 
-typedef enum ebbscale_transport {
+typedef enum ebbscale_transport EBBSCALE_ANY_INT {
   EBBSCALE_TRANSPORT_AUTO = 0,   /* shared memory; or packed, if the daemon is out of its reach */
   EBBSCALE_TRANSPORT_BYTES = 1,  /* whole frames through the socket */
   EBBSCALE_TRANSPORT_PACKED = 2, /* luma alone, packed without loss; chroma is doubled here */
