@@ -16,7 +16,8 @@ Chain::Chain(const Graph& graph, std::vector<int> layers) : layers_(std::move(la
   for (const int index : layers_) {
     for (const int id : graph.layers[index].sources()) add_source({id}, number_of(id));
   }
-  std::ranges::stable_partition(tensors_, [](Tensor tensor) { return tensor.id != luma_input; });
+  std::stable_partition(tensors_.begin(), tensors_.end(),
+                        [](Tensor tensor) { return tensor.id != luma_input; });
   for (const int index : layers_) tensors_.push_back({index});
 
   for (int i = static_cast<int>(layers_.size()) - 1; i >= 0; --i) {
