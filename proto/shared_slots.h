@@ -14,10 +14,6 @@
 
 namespace ebbscale::proto {
 
-inline std::size_t slot_bytes(const FrameFormat& format) {
-  return room_for(format) + room_for(format.doubled());
-}
-
 // Of either end. Only the end of the name is the daemon's to choose, so it cannot send its client
 // to some other program's socket.
 SocketAddress handover_address(const std::string& id);

@@ -21,12 +21,15 @@ inline std::size_t room_for(const FrameFormat& format) {
   return (format.bytes() + 64 + slot_alignment - 1) / slot_alignment * slot_alignment;
 }
 
+inline std::size_t slot_bytes(const FrameFormat& format) {
+  return room_for(format) + room_for(format.doubled());
+}
+
 // In this process's own memory, which is not cleared.
 inline Slot allocate_slot(const FrameFormat& format) {
   constexpr std::align_val_t alignment{slot_alignment};
   const std::shared_ptr<std::uint8_t> memory(
-      static_cast<std::uint8_t*>(operator new(room_for(format) + room_for(format.doubled()),
-                                              alignment)),
+      static_cast<std::uint8_t*>(operator new(slot_bytes(format), alignment)),
       [](std::uint8_t* start) { operator delete (start, std::align_val_t{slot_alignment}); });
   return {memory, {memory, memory.get() + room_for(format)}};
 }
